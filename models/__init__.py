@@ -1,0 +1,1 @@
+"""Texts in, verdicts out. Knows nothing of Kafka, Redis or HTTP."""

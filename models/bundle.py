@@ -1,0 +1,122 @@
+"""A trained model as a folder. docs/bundles.md gives the format."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors import numpy as safetensors
+
+from models.arrays import Tensors
+from models.errors import SettingError
+from models.members import StoredMember
+from models.stacker import Blend, Stacker
+from models.tasks import TASKS
+from models.text.lexicon import Lexicon, build_lexicon
+
+FORMAT = 1
+PACKAGED = Path(__file__).with_name("default")
+MANIFEST, CARD = "bundle.json", "README.md"
+_LEXICON, _BLEND = "lexicon.safetensors", "blend.safetensors"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    name: str
+    lexicon: Lexicon
+    members: list[StoredMember]
+    stacker: Stacker
+    answer_weights: dict[str, list[float]]  # For each question.
+
+
+def save_bundle(bundle: Bundle, folder: Path) -> str:
+    """Write everything but the card, and return the bundle's label."""
+    lexicon: Tensors = {"hashes": bundle.lexicon.hashes[1:], "traits": bundle.lexicon.traits[1:].astype(np.float16)}
+    files = {
+        _LEXICON: safetensors.save(lexicon),
+        _BLEND: safetensors.save(vars(bundle.stacker.blend)),
+        **{_member_file(member.kind): safetensors.save(member.tensors) for member in bundle.members},
+        **{_booster_file(task): text.encode() for task, text in bundle.stacker.boosters.items()},
+    }
+    manifest = {
+        "format": FORMAT,
+        "name": bundle.name,
+        "members": [{"kind": member.kind, "options": member.options} for member in bundle.members],
+        "answer_weights": bundle.answer_weights,
+        "files": {name: _digest(content) for name, content in files.items()},
+    }
+    manifest["hash"] = _content_hash(manifest)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
+    return _label(manifest)
+
+
+def load_bundle(folder: Path) -> tuple[Bundle, str]:
+    """Return the bundle and its label, or refuse it."""
+    if not (folder / MANIFEST).is_file():
+        raise SettingError(
+            f"{folder} is no bundle, as it has no {MANIFEST}: name a folder that `postwarden train` wrote"
+        )
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise SettingError(
+                f"bundle {folder} has format {manifest['format']}, newer than this version's: upgrade postwarden"
+            )
+        if manifest["hash"] != _content_hash(manifest):
+            raise _damaged(folder, f"{MANIFEST} does not match its hash")
+        return _assemble(folder, manifest), _label(manifest)
+    except (KeyError, TypeError, ValueError, SafetensorError):
+        raise _damaged(folder, f"{MANIFEST} can't be read, or does not describe the files") from None
+
+
+def _assemble(folder: Path, manifest: dict[str, Any]) -> Bundle:
+    def read(name: str) -> bytes:
+        if not (folder / name).is_file():
+            raise _damaged(folder, f"{name} is missing")
+        if _digest(content := (folder / name).read_bytes()) != manifest["files"][name]:
+            raise _damaged(folder, f"{name} does not match its hash")
+        return content
+
+    members = [
+        StoredMember(entry["kind"], entry["options"], safetensors.load(read(_member_file(entry["kind"]))))
+        for entry in manifest["members"]
+    ]
+    boosters = {task.name: read(_booster_file(task.name)).decode() for task in TASKS}
+    stacker = Stacker(Blend(**safetensors.load(read(_BLEND))), boosters)
+    return Bundle(
+        manifest["name"],
+        build_lexicon(**safetensors.load(read(_LEXICON))),
+        members,
+        stacker,
+        manifest["answer_weights"],
+    )
+
+
+def _member_file(kind: str) -> str:
+    return f"{kind}.safetensors"
+
+
+def _booster_file(task: str) -> str:
+    return f"stacker-{task}.txt"
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _content_hash(manifest: dict[str, Any]) -> str:
+    return _digest(json.dumps({key: manifest[key] for key in manifest if key != "hash"}, sort_keys=True).encode())
+
+
+def _label(manifest: dict[str, Any]) -> str:
+    return f"{manifest['name']}-{manifest['hash'][:8]}"
+
+
+def _damaged(folder: Path, cause: str) -> SettingError:
+    return SettingError(f"bundle {folder} is damaged: {cause}; copy or train it again")

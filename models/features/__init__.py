@@ -1,0 +1,1 @@
+"""What the members read from tokens."""

@@ -1,0 +1,1 @@
+"""The bidirectional GRU: its torch definition, and a CPU kernel held to it."""

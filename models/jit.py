@@ -1,0 +1,42 @@
+"""Compile kernels with numba, and keep the machine code between runs."""
+
+import os
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _cache_folder() -> Path | None:
+    # numba notices a change in a kernel's own file but not in the helpers that it calls,
+    # so the folder is named after every file that has a kernel.
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    digest = zlib.crc32(b"".join(source for source in sources if b"jit import" in source or b"numba" in source))
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("postwarden") / "kernels") / f"{digest:08x}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+# Loops may be vectorised, but sums are never reordered: a post's scores don't depend on its place in a batch.
+_ARITHMETIC: dict[str, Any] = {"error_model": "numpy", "fastmath": {"nnan", "nsz", "contract"}}
+_CACHE = _cache_folder()
+if _CACHE:
+    numba.config.CACHE_DIR = str(_CACHE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL, so heartbeats go on meanwhile."""
+    return cast(Function, numba.njit(cache=bool(_CACHE), nogil=True, **_ARITHMETIC)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It can't allocate, and so skips reference counting."""
+    return cast(Function, numba.njit(forceinline=True, _nrt=False, **_ARITHMETIC)(function))

@@ -1,0 +1,46 @@
+"""The three linear members."""
+
+import numpy as np
+
+from models.arrays import Floats, Tensors
+from models.features.bags import Bags, sum_bags
+from models.features.ngrams import char_ngrams, word_ngrams
+from models.matmul import apply, dense
+from models.options import NgramOptions
+from models.tasks import OUTPUTS
+from models.text.tokens import Tokens
+
+
+class _NgramModel:
+    def __init__(self, options: NgramOptions, tensors: Tensors) -> None:
+        self._shape = (options.shortest, options.longest, options.buckets)
+        self._bias = tensors["bias"]
+        # Sixteen columns fill a vector register; fourteen are added one at a time.
+        padding = (0, -OUTPUTS % 16)
+        self._table, self._scales = np.pad(tensors["table"], ((0, 0), padding)), np.pad(tensors["scales"], padding)
+
+
+class CharNgramModel(_NgramModel):
+    """Scores each distinct word by its n-grams, then each passage by its words."""
+
+    def logits(self, tokens: Tokens, features: Floats) -> Floats:
+        words = sum_bags(self._table, np.ones_like(self._scales), char_ngrams(tokens.words, *self._shape))
+        sums = sum_bags(words, self._scales, Bags(tokens.ids, tokens.starts, tokens.lengths))
+        logits: Floats = sums[:, :OUTPUTS] + self._bias
+        return logits
+
+
+class WordNgramModel(_NgramModel):
+    def logits(self, tokens: Tokens, features: Floats) -> Floats:
+        logits: Floats = (
+            sum_bags(self._table, self._scales, word_ngrams(tokens, *self._shape))[:, :OUTPUTS] + self._bias
+        )
+        return logits
+
+
+class HandFeatureModel:
+    def __init__(self, tensors: Tensors) -> None:
+        self._layer = dense(tensors["weight"], tensors["bias"])
+
+    def logits(self, tokens: Tokens, features: Floats) -> Floats:
+        return apply(self._layer, features)[:, :OUTPUTS]

@@ -1,0 +1,109 @@
+"""A dense layer for kernels to call.
+
+BLAS would do, but for two things. A recurrence makes very many small products, where BLAS spends most of its time
+repacking the weights. And BLAS adds in an order that depends on the batch's shape, while a post's scores must not.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import config, njit, types
+from numba.core import cgutils, codegen
+from numba.extending import intrinsic
+
+from models.arrays import Floats
+from models.jit import helper, kernel
+
+# A tile of the result stays in vector registers: 16 of AVX-512's 32, or 8 of AVX2's 16.
+_FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else codegen.get_host_cpu_features()
+TILE_ROWS, TILE_COLUMNS = 4, 64 if "+avx512f" in _FEATURES else 16
+_CACHE_LINE = 64
+
+
+class Dense(NamedTuple):
+    """Its columns are padded with zeros to whole tiles."""
+
+    weights: Floats
+    bias: Floats
+
+
+def dense(weight: Floats, bias: Floats) -> Dense:
+    """From a layer as torch stores it, with a row for each output."""
+    outputs, inputs = weight.shape
+    padding = -outputs % TILE_COLUMNS
+    weights = aligned_zeros(inputs, outputs + padding)
+    weights[:, :outputs] = weight.T
+    return Dense(weights, np.pad(bias, (0, padding)).astype(np.float32))
+
+
+def aligned_zeros(rows: int, columns: int) -> Floats:
+    """A vector load that straddles two cache lines costs double."""
+    room = np.zeros(rows * columns + _CACHE_LINE // 4, np.float32)
+    skip = -room.ctypes.data % _CACHE_LINE // 4
+    return room[skip : skip + rows * columns].reshape(rows, columns)
+
+
+@kernel
+def apply(layer: Dense, inputs: Floats) -> Floats:
+    outputs = np.empty((len(inputs), len(layer.bias)), np.float32)
+    apply_into(layer, inputs, outputs)
+    return outputs
+
+
+@helper
+def apply_into(layer: Dense, inputs: Floats, outputs: Floats) -> None:
+    last = len(inputs) - 1
+    for row in range(0, len(inputs), TILE_ROWS):
+        # A tile that hangs over the end does the last row again.
+        rows = (row, min(row + 1, last), min(row + 2, last), min(row + 3, last))
+        for column in range(0, len(layer.bias), TILE_COLUMNS):
+            _tile(outputs, inputs, layer.weights, layer.bias, rows, column)
+
+
+@njit(fastmath=True, _nrt=False)  # type: ignore[untyped-decorator]
+def dot(first: Floats, second: Floats) -> np.float32:
+    """The order of this sum depends on the vectors' length alone, so it may be reordered."""
+    total = np.float32(0)
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return total
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _tile(_: Any, outputs: Any, inputs: Any, weights: Any, bias: Any, rows: Any, column: Any) -> Any:
+    """`outputs[rows, span] = bias[span] + inputs[rows] @ weights[:, span]`, for the tile's span of columns."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        arrays = [
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args[:4], arguments, strict=False)
+        ]
+        vector = ir.VectorType(ir.FloatType(), TILE_COLUMNS)
+        multiply_add = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{TILE_COLUMNS}f32"
+        )
+        row_numbers, first = cgutils.unpack_tuple(builder, arguments[4]), arguments[5]
+        lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), TILE_COLUMNS), None)
+
+        def address(argument: int, *index: Any) -> Any:
+            return cgutils.get_item_pointer(context, builder, signature.args[argument], arrays[argument], index)
+
+        def span(argument: int, *index: Any) -> Any:
+            return builder.bitcast(address(argument, *index, first), vector.as_pointer())
+
+        sums = [cgutils.alloca_once_value(builder, builder.load(span(3), align=4)) for _ in row_numbers]
+        with cgutils.for_range(builder, builder.extract_value(arrays[2].shape, 0)) as loop:
+            weight = builder.load(span(2, loop.index), align=4)
+            for row, total in zip(row_numbers, sums, strict=True):
+                value = builder.insert_element(
+                    vector(None), builder.load(address(1, row, loop.index)), ir.IntType(32)(0)
+                )
+                spread = builder.shuffle_vector(value, value, lane_zero)
+                builder.store(builder.call(multiply_add, [spread, weight, builder.load(total)]), total)
+        for row, total in zip(row_numbers, sums, strict=True):
+            builder.store(builder.load(total), span(0, row), align=4)
+
+    if outputs.layout == weights.layout == bias.layout == "C":
+        return types.void(outputs, inputs, weights, bias, rows, column), generate
+    return None

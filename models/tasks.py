@@ -1,0 +1,37 @@
+"""The three tasks, and the columns that their scores take in every score matrix."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    classes: tuple[str, ...]
+    first_column: int
+    exclusive: bool  # The scores sum to one, and the first class is the harmless one.
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.first_column, self.first_column + len(self.classes))
+
+    def probabilities(self, logits: Floats) -> Floats:
+        """Turn this task's logits into scores."""
+        odds: Floats = np.exp(np.clip(logits, -30, 30))
+        return odds / (odds.sum(axis=1, keepdims=True) if self.exclusive else odds + 1)
+
+
+AGGRESSION = Task("aggression", ("NAG", "CAG", "OAG"), 0, exclusive=True)
+OFFENSE = Task("offense", ("NOT", "UNT", "IND", "GRP", "OTH"), 3, exclusive=True)
+ATTRIBUTES = Task(
+    "attributes",
+    ("toxicity", "severe_toxicity", "profanity", "threat", "insult", "identity_attack"),
+    8,
+    exclusive=False,
+)
+TASKS = (AGGRESSION, OFFENSE, ATTRIBUTES)
+COLUMN = {name: task.first_column + index for task in TASKS for index, name in enumerate(task.classes)}
+OUTPUTS = len(COLUMN)

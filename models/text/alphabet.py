@@ -1,0 +1,68 @@
+"""What each code point folds to, worked out from Unicode's tables the first time it is seen.
+
+A folded character is one integer: its code point, its class, and whether it was a capital.
+"""
+
+import unicodedata
+
+import numpy as np
+
+from models.arrays import Chars
+from models.jit import helper
+
+SPACE, LETTER, DIGIT, SYMBOL, INVISIBLE = 1, 2, 3, 4, 5
+LONGEST_FOLD = 4
+CAPITAL = 1 << 28
+_CLASS_SHIFT = 24
+_CLASSES = {"L": LETTER, "M": LETTER, "N": DIGIT, "Z": SPACE}  # Devanagari's vowel signs are marks (M).
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u02bc\u00b4`\u201c\u201d\u2013\u2014", "'''''\"\"--")
+
+# Pages of zeros take no memory until they are written to.
+FOLDS: Chars = np.zeros((0x110000, LONGEST_FOLD), np.uint32)
+
+
+def learn(code_points: Chars) -> None:
+    for code_point in code_points.tolist():
+        folded = _fold(chr(code_point)) or [INVISIBLE << _CLASS_SHIFT]
+        FOLDS[code_point] = folded + [0] * (LONGEST_FOLD - len(folded))
+
+
+def _fold(character: str) -> list[int]:
+    plain = unicodedata.normalize("NFKD", character.translate(_TYPOGRAPHY))
+    parts = unicodedata.normalize("NFKD", plain.casefold())
+    if len(parts) > LONGEST_FOLD:
+        parts = character
+    capital = CAPITAL if plain.isupper() else 0
+    return [ord(part) | _classify(part) << _CLASS_SHIFT | capital for part in parts if not _is_decoration(part)]
+
+
+def _is_decoration(character: str) -> bool:
+    """Zero-width characters, accents and variation selectors, but not a script's own marks."""
+    category = unicodedata.category(character)
+    generic = "COMBINING" in (name := unicodedata.name(character, "")) or "VARIATION SELECTOR" in name
+    return category == "Cf" or (category[0] == "M" and generic)
+
+
+def _classify(character: str) -> int:
+    category = unicodedata.category(character)
+    return SPACE if category == "Cc" else _CLASSES.get(category[0], SYMBOL)
+
+
+@helper
+def code_of(char: int) -> int:
+    return char & 0x1FFFFF
+
+
+@helper
+def class_of(char: int) -> int:
+    return char >> _CLASS_SHIFT & 7
+
+
+@helper
+def is_capital(char: int) -> bool:
+    return char & CAPITAL != 0
+
+
+@helper
+def is_alphanumeric(char: int) -> bool:
+    return class_of(char) == LETTER or class_of(char) == DIGIT

@@ -1,0 +1,82 @@
+"""What is known about each word, looked up by the word's hash."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats, Hashes, Ints
+from models.jit import helper, kernel
+from models.text.hashing import bucket_of
+
+# Columns of a word's traits. An unknown word has zeros.
+RARITY = 0  # Minus the log of its share of all words; zero if it was not counted.
+HINDI = 1  # The log odds that it comes from a Hindi post and not an English one.
+VALENCE = 2  # Sentiment, from -4 to 4.
+PROFANITY = 3  # Severity, from 0 to 3.
+ROLE = 4  # An index into ROLES.
+TRAITS = 5
+
+ROLES = (
+    "none",
+    "negation",
+    "second_person",
+    "happy_face",
+    "sad_face",
+    "neutral_face",
+    "exclamation",
+    "question",
+    "full_stop",
+    "quote",
+    "asterisk",
+    "mention",
+    "link",
+    "hashtag",
+)
+
+
+class Lexicon(NamedTuple):
+    """An open-addressed hash table. Row 0 stands for every unknown word."""
+
+    slots: Ints
+    hashes: Hashes
+    traits: Floats
+
+
+def build_lexicon(hashes: Hashes, traits: Floats) -> Lexicon:
+    hashes = np.concatenate([np.zeros(1, np.uint64), hashes])
+    traits = np.concatenate([np.zeros((1, TRAITS)), traits], dtype=np.float32)
+    return Lexicon(_place(hashes), hashes, traits)
+
+
+def empty_lexicon() -> Lexicon:
+    return build_lexicon(np.zeros(0, np.uint64), np.zeros((0, TRAITS), np.float32))
+
+
+@helper
+def row_of(lexicon: Lexicon, word_hash: np.uint64) -> int:
+    slot = bucket_of(word_hash, len(lexicon.slots) - len(lexicon.hashes))
+    while lexicon.slots[slot] and lexicon.hashes[lexicon.slots[slot]] != word_hash:
+        slot += 1
+    return lexicon.slots[slot]  # type: ignore[no-any-return]
+
+
+@kernel
+def traits_of(lexicon: Lexicon, hashes: Hashes) -> Floats:
+    traits = np.empty((len(hashes), TRAITS), np.float32)
+    for word, word_hash in enumerate(hashes):
+        row = row_of(lexicon, word_hash)
+        for trait in range(TRAITS):
+            traits[word, trait] = lexicon.traits[row, trait]
+    return traits
+
+
+@kernel
+def _place(hashes: Hashes) -> Ints:
+    # The last quarter is no word's first choice, so a probe never has to wrap round.
+    slots = np.zeros(4 * len(hashes), np.int32)
+    for row in range(1, len(hashes)):
+        slot = bucket_of(hashes[row], 3 * len(hashes))
+        while slots[slot]:
+            slot += 1
+        slots[slot] = row
+    return slots

@@ -1,0 +1,61 @@
+"""Fold a batch of texts into one array of plain, lower-case characters."""
+
+import html
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from models.arrays import Chars, Ints
+from models.jit import kernel
+from models.text import alphabet
+from models.text.alphabet import INVISIBLE, LONGEST_FOLD, class_of
+
+# Bounded, as html.unescape raises on a very long number. Scraped posts are often escaped twice.
+_ENTITY = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z][a-zA-Z0-9]{1,31};)")
+
+
+def normalise(texts: Sequence[str]) -> tuple[Chars, Ints]:
+    """Return the folded characters (see `alphabet`), and the bounds of each text among them."""
+    texts = [_ENTITY.sub(_unescape, text) if "&" in text else text for text in texts]
+    code_points = code_points_of("".join(texts))
+    if len(unseen := _unseen(code_points, alphabet.FOLDS)):
+        alphabet.learn(np.unique(unseen))
+    return _fold(code_points, np.fromiter(map(len, texts), np.int32, len(texts)), alphabet.FOLDS)
+
+
+def code_points_of(text: str) -> Chars:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def _unescape(entity: re.Match[str]) -> str:
+    return html.unescape("&" + entity[1])
+
+
+@kernel
+def _unseen(code_points: Chars, folds: Chars) -> Chars:
+    unseen = np.empty(len(code_points), np.uint32)
+    count = 0
+    for code_point in code_points:
+        if folds[code_point, 0] == 0:
+            unseen[count] = code_point
+            count += 1
+    return unseen[:count]
+
+
+@kernel
+def _fold(code_points: Chars, lengths: Ints, folds: Chars) -> tuple[Chars, Ints]:
+    chars = np.empty(len(code_points) * LONGEST_FOLD, np.uint32)
+    bounds = np.zeros(len(lengths) + 1, np.int32)
+    read = written = 0
+    for text, length in enumerate(lengths):
+        for code_point in code_points[read : read + length]:
+            for part in range(LONGEST_FOLD):
+                char = folds[code_point, part]
+                if char == 0 or class_of(char) == INVISIBLE:
+                    break
+                chars[written] = char
+                written += 1
+        read += length
+        bounds[text + 1] = written
+    return chars[:written], bounds

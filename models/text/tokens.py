@@ -1,0 +1,52 @@
+"""A batch of texts as the members read it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.jit import kernel
+from models.text.lexicon import Lexicon, traits_of
+from models.text.normalise import normalise
+from models.text.scan import scan
+from models.text.words import Words, number_words
+
+# The members learnt from texts of up to about this many tokens. A longer post is read as overlapping passages.
+PASSAGE_TOKENS = 160
+PASSAGE_OVERLAP = 16
+
+
+class Tokens(NamedTuple):
+    words: Words
+    traits: Floats  # For each word: its row in the lexicon.
+    ids: Ints  # For each token: its word.
+    shapes: Ints  # For each token: how it was typed.
+    starts: Ints  # For each passage: its first token.
+    lengths: Ints  # For each passage: how many tokens it has. Never zero.
+    posts: Ints  # For each passage: the text that it comes from. A text without tokens has no passage.
+
+    def only(self, passages: Ints) -> "Tokens":
+        return self._replace(starts=self.starts[passages], lengths=self.lengths[passages], posts=self.posts[passages])
+
+
+def tokenise(texts: Sequence[str], lexicon: Lexicon) -> Tokens:
+    chars, text_bounds = normalise(texts)
+    words, ids, shapes, token_bounds = number_words(chars, *scan(chars, text_bounds, lexicon))
+    return Tokens(words, traits_of(lexicon, words.hashes), ids, shapes, *_passages(token_bounds))
+
+
+@kernel
+def _passages(token_bounds: Ints) -> tuple[Ints, Ints, Ints]:
+    stride = PASSAGE_TOKENS - PASSAGE_OVERLAP
+    most = len(token_bounds) + token_bounds[-1] // stride
+    starts, lengths, posts = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
+    count = 0
+    for post in range(len(token_bounds) - 1):
+        end = token_bounds[post + 1]
+        for start in range(token_bounds[post], end, stride):
+            starts[count], lengths[count], posts[count] = start, min(PASSAGE_TOKENS, end - start), post
+            count += 1
+            if start + PASSAGE_TOKENS >= end:
+                break
+    return starts[:count], lengths[:count], posts[:count]

@@ -1,0 +1,79 @@
+"""A batch's verdicts, and the shape that users see them in."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.arrays import Floats, Ints
+from models.ensemble import Scored
+from models.policy import ALLOW, Ruling
+from models.questions import QUESTIONS
+
+Verdict = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    model: str
+    scored: Scored
+    answers: dict[str, Ints]  # For each question.
+    rulings: list[Ruling]
+
+    def as_dicts(self) -> list[Verdict]:
+        """The caller fills in each `id`. Spelt out, as literals build much faster than loops over the tasks."""
+        scores, hindi_rows, empty_rows = self.scored
+        names = [
+            map(list(question.answers).__getitem__, self.answers[question.name].tolist()) for question in QUESTIONS
+        ]
+        columns = zip(
+            *(column.tolist() for column in (shown(scores), hindi_rows, empty_rows)), self.rulings, *names, strict=True
+        )
+        return [
+            unscored("empty", self.model)
+            if empty
+            else {
+                "id": None,
+                "status": "ok",
+                "language": "hi" if hindi else "en",
+                "action": action,
+                "reasons": reasons,
+                "aggression": {"label": aggression, "scores": {"NAG": s[0], "CAG": s[1], "OAG": s[2]}},
+                "offense": {
+                    "label": offense,
+                    "type": kind,
+                    "target": target,
+                    "scores": {"NOT": s[3], "UNT": s[4], "IND": s[5], "GRP": s[6], "OTH": s[7]},
+                },
+                "attributes": {
+                    "toxicity": s[8],
+                    "severe_toxicity": s[9],
+                    "insult": s[12],
+                    "profanity": s[10],
+                    "threat": s[11],
+                    "identity_attack": s[13],
+                },
+                "model": self.model,
+            }
+            for s, hindi, empty, (action, reasons), aggression, offense, kind, target in columns
+        ]
+
+
+def shown(scores: Floats) -> NDArray[np.float64]:
+    """Scores as a verdict has them. The policy reads these too, so a verdict never contradicts its threshold."""
+    return scores.astype(np.float64).round(4)
+
+
+def unscored(status: str, model: str) -> Verdict:
+    return {
+        "id": None,
+        "status": status,
+        "language": None,
+        "action": ALLOW if status == "empty" else None,
+        "reasons": (),
+        "aggression": None,
+        "offense": None,
+        "attributes": None,
+        "model": model,
+    }

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from models.errors import SettingError
+from models.policy import Policy
+from models.tasks import COLUMN
+
+
+def policy_of(tmp_path, text):
+    (tmp_path / "policy.toml").write_bytes(text.encode())
+    return Policy(tmp_path / "policy.toml")
+
+
+@pytest.mark.parametrize(
+    ("scores", "ruling"),
+    [
+        ({}, ("allow", ())),
+        ({"toxicity": 0.4999}, ("allow", ())),
+        ({"toxicity": 0.5}, ("review", ("toxicity",))),
+        ({"NOT": 0.9}, ("review", ("offense",))),
+        ({"toxicity": 0.9, "insult": 0.9, "OAG": 1}, ("block", ("insult", "overt_aggression"))),
+    ],
+)
+def test_the_strongest_action_wins_and_names_its_rules(tmp_path, scores, ruling):
+    text = "\ufeff[review]\r\ntoxicity = 0.5\r\noffense = 0.1\r\n[block]\r\ninsult = 0.8\r\novert_aggression = 1\r\n"
+    row = np.array([[({"NOT": 1} | scores).get(name, 0) for name in COLUMN]], float)
+    assert policy_of(tmp_path, text).rule_on(row) == [ruling]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "has no rules"),
+        ("[ban]\ninsult = 0.5", "ban is not a section"),
+        ("block = 0.5", "block is not a section"),
+        ("[block]\ninsults = 0.5", "unknown rule block.insults"),
+        ("[block]\ninsult = 85", "from 0 to 1"),
+        ("[block]\ninsult = nan", "from 0 to 1"),
+        ("[block]\ninsult = true", "from 0 to 1"),
+        ("[block]\ninsult = 0,5", "not TOML.*line 2"),
+    ],
+)
+def test_a_wrong_policy_is_refused(tmp_path, text, cause):
+    with pytest.raises(SettingError, match=cause):
+        policy_of(tmp_path, text)
