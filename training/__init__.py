@@ -1,0 +1,1 @@
+"""Train a bundle from a recipe, and score one on labelled files."""

@@ -1,0 +1,73 @@
+"""Join the teacher's labels and people's into the rows that the members learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats
+from models.tasks import COLUMN
+from training.recipe import DataRecipe
+from training.sources import Source, TeacherRows, squeeze
+
+_HARMLESS = 0.9  # A filler's least score for each of NAG and NOT.
+_PADDED_WORDS = (30, 120)
+
+
+@dataclass(frozen=True)
+class Rows:
+    texts: list[str]
+    targets: Floats  # NaN where a row has no label.
+    weights: Floats
+
+
+def build_corpus(teacher: TeacherRows, sources: list[Source], recipe: DataRecipe, seed: int) -> tuple[Rows, Rows]:
+    """Return the members' rows, and those withheld from them for the stacker."""
+    random = np.random.default_rng(seed)
+    rows, by_people = _mix_in_human_labels(teacher, sources, recipe)
+    withheld = (random.random(len(rows.texts)) < recipe.withheld_share) & ~by_people
+    hindi = np.array(teacher.hindi)
+    parts = []
+    for chosen in (~withheld, withheld):
+        languages = [_take(rows, np.flatnonzero(chosen & (hindi == is_hindi))) for is_hindi in (False, True)]
+        parts.append(join(languages + [_padded(part, recipe.padded_share, random) for part in languages]))
+    return parts[0], parts[1]
+
+
+def join(parts: list[Rows]) -> Rows:
+    return Rows(
+        [text for part in parts for text in part.texts],
+        np.concatenate([part.targets for part in parts]),
+        np.concatenate([part.weights for part in parts]),
+    )
+
+
+def _take(rows: Rows, chosen: np.ndarray) -> Rows:
+    return Rows([rows.texts[row] for row in chosen], rows.targets[chosen], rows.weights[chosen])
+
+
+def _mix_in_human_labels(teacher: TeacherRows, sources: list[Source], recipe: DataRecipe) -> tuple[Rows, np.ndarray]:
+    row_of = {text: row for row, text in enumerate(teacher.texts)}
+    human = np.full_like(teacher.scores, np.nan)
+    for source in sources:
+        for text, targets in zip(source.train.texts, source.train.targets(), strict=True):
+            if (row := row_of.get(squeeze(text))) is not None:
+                human[row] = np.where(np.isnan(targets), human[row], targets)
+    mixed = teacher.scores + recipe.human_share * np.nan_to_num(human - teacher.scores)
+    by_people = np.isfinite(human).sum(axis=1) > 0
+    weights = np.select([by_people, np.array(teacher.real)], [recipe.human_weight, 1.0], recipe.derived_weight)
+    return Rows(teacher.texts, mixed, weights.astype(np.float32)), by_people
+
+
+def _padded(rows: Rows, share: float, random: np.random.Generator) -> Rows:
+    """Rows set among harmless ones, with their own labels: neither abuse nor its absence depends on length."""
+    fillers = np.flatnonzero(rows.targets[:, [COLUMN["NAG"], COLUMN["NOT"]]].min(axis=1) > _HARMLESS)
+    short = np.array([text.count(" ") < _PADDED_WORDS[0] for text in rows.texts], bool)
+    fillers = fillers[short[fillers]]
+    cores = _take(rows, np.flatnonzero(short & (random.random(len(short)) < share) & (len(fillers) > 0)))
+    texts = []
+    for core in cores.texts:
+        pieces, room = [core], random.integers(*_PADDED_WORDS) - core.count(" ")
+        while (room := room - (filler := rows.texts[fillers[random.integers(len(fillers))]]).count(" ") - 1) > 0:
+            pieces.insert(random.integers(len(pieces) + 1), filler)
+        texts.append(" ".join(pieces))
+    return Rows(texts, cores.targets, cores.weights)

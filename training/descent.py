@@ -1,0 +1,107 @@
+"""Gradient descent on soft labels, for any member that is a torch module."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from tqdm import tqdm
+
+from models.arrays import Floats, Ints
+from models.gru.network import BagTable
+from models.jit import kernel
+from models.tasks import TASKS
+from models.text.lexicon import Lexicon
+from models.text.tokens import Tokens, tokenise
+from training.corpus import Rows
+from training.recipe import Schedule
+
+_WARM_UP = 0.02
+_MOST_TOKENS_PER_ROW = 40  # On average: a batch of longer rows has fewer of them.
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows as passages, one for each row that has any text."""
+
+    tokens: Tokens
+    targets: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, rows: Rows, lexicon: Lexicon) -> "Examples":
+        tokens = tokenise(rows.texts, lexicon)
+        posts, first_passages = np.unique(tokens.posts, return_index=True)
+        return cls(tokens.only(first_passages.astype(np.int32)), rows.targets[posts], rows.weights[posts])
+
+
+def descend(
+    title: str, module: nn.Module, logits_of: Callable[[Ints], Tensor], examples: Examples, schedule: Schedule
+) -> None:
+    """Train `module`. `logits_of` runs it on the examples with the given numbers."""
+    tables = {
+        part.weight: np.zeros(len(part.weight), np.float32) for part in module.modules() if isinstance(part, BagTable)
+    }
+    dense = [parameter for parameter in module.parameters() if parameter not in tables]
+    optimiser = torch.optim.AdamW(dense, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
+    targets, weights = torch.from_numpy(examples.targets), torch.from_numpy(examples.weights / examples.weights.mean())
+    batches = [
+        batch for _ in range(schedule.epochs) for batch in _batches(examples.tokens.lengths, schedule.batch_size)
+    ]
+
+    module.train()
+    for step, batch in enumerate(progress(batches, title)):
+        done = (step + 0.5) / len(batches)
+        pace = min(done / _WARM_UP, 1 - done)
+        module.zero_grad()
+        torch.autograd.backward(soft_loss(logits_of(batch), targets[batch]) @ weights[batch] / schedule.batch_size)
+        nn.utils.clip_grad_norm_(dense, 1.0)
+        optimiser.param_groups[0]["lr"] = schedule.learning_rate * pace
+        optimiser.step()
+        for table, squares in tables.items():
+            assert table.grad is not None
+            rows, gradients = table.grad._indices()[0].numpy(), table.grad._values().contiguous().numpy()
+            _adagrad(table.detach().numpy(), squares, rows, gradients, schedule.table_learning_rate * pace)
+    module.eval()
+
+
+def soft_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Each row's cross-entropy, summed over the tasks."""
+    loss = torch.zeros(len(logits))
+    for task in TASKS:
+        guess, truth = logits[:, task.columns], targets[:, task.columns]
+        if task.exclusive:
+            loss = loss + functional.cross_entropy(guess, truth, reduction="none")
+        else:
+            loss = loss + functional.binary_cross_entropy_with_logits(guess, truth, reduction="none").sum(dim=1) / 2
+    return loss
+
+
+def progress(steps: list[Ints], title: str) -> "tqdm[Ints]":
+    return tqdm(steps, desc=title, unit=" batches", mininterval=10)
+
+
+def _batches(lengths: Ints, batch_size: int) -> list[Ints]:
+    """One epoch, in batches of rows that are about as long as each other."""
+    shuffled = torch.randperm(len(lengths)).numpy().astype(np.int32)
+    by_length = shuffled[np.argsort(lengths[shuffled], kind="stable")]
+    batch_of = np.cumsum(np.maximum(lengths[by_length] / _MOST_TOKENS_PER_ROW, 1)) // batch_size
+    batches = np.split(by_length, np.flatnonzero(np.diff(batch_of)) + 1)
+    return [batches[index] for index in torch.randperm(len(batches))]
+
+
+@kernel
+def _adagrad(table: Floats, squares: Floats, rows: np.ndarray, gradients: Floats, rate: float) -> None:
+    """Adagrad with one accumulator a row. Unlike torch's sparse optimisers, it needs no sorted gradient."""
+    width = table.shape[1]
+    for entry, row in enumerate(rows):
+        square = np.float32(0)
+        for column in range(width):
+            square += gradients[entry, column] ** 2
+        squares[row] += square / width
+    for entry, row in enumerate(rows):
+        step = np.float32(rate / np.sqrt(squares[row] + 1e-10))
+        for column in range(width):
+            table[row, column] -= step * gradients[entry, column]
