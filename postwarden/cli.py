@@ -1,0 +1,67 @@
+"""The `postwarden` command: gathers the commands, and turns every error into one line and an exit status."""
+
+import logging
+import os
+import sys
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from models.errors import PostwardenError
+from postwarden.commands import label, learn, local
+
+_INTERRUPTED = 130
+
+
+@click.group(
+    commands=[
+        label.run,
+        label.classify,
+        label.publish,
+        label.tail,
+        learn.train,
+        learn.evaluate,
+        local.stack,
+        local.demo,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="postwarden")
+def postwarden() -> None:
+    """Label social-media posts for aggression and offence as they stream through Kafka."""
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    for package in ("postwarden", "worker", "training"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+    try:
+        sys.exit(postwarden.main(prog_name="postwarden", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.UsageError as error:
+        _fail(f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'postwarden'} --help`.", 2)
+    except click.Abort:
+        sys.exit(_INTERRUPTED)
+    except PostwardenError as error:
+        _fail(str(error), error.exit_status)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except Exception as error:
+        if os.environ.get("POSTWARDEN_DEBUG"):
+            raise
+        # Not its message, which might quote a post.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(frame.filename).name}:{frame.lineno}"
+        _fail(
+            f"unexpected {type(error).__name__} at {where}: set POSTWARDEN_DEBUG=1 for the traceback, and report it", 1
+        )
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"postwarden: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)

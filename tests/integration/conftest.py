@@ -1,0 +1,19 @@
+import uuid
+
+import pytest
+
+from tests.integration.harness import Topics
+from worker.local.stack import local_stack
+
+
+@pytest.fixture(scope="session")
+def stack():
+    with local_stack() as services:
+        yield services
+
+
+@pytest.fixture
+def topics(stack, tmp_path):
+    fresh = Topics(stack.brokers, uuid.uuid4().hex, tmp_path)
+    yield fresh
+    fresh.kill_workers()

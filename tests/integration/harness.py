@@ -1,0 +1,112 @@
+"""Real worker processes on topics of their own, seen through plain aiokafka clients."""
+
+import asyncio
+import os
+import subprocess
+import time
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+
+from tests.helpers import POSTWARDEN, postwarden
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+
+
+class Topics:
+    def __init__(self, brokers, name, folder):
+        self.brokers, self.group, self._folder = brokers, name, folder
+        self.input, self.output, self.dead = (f"{name}.{suffix}" for suffix in ("posts", "labeled", "dead"))
+        self.environment = os.environ | {
+            "POSTWARDEN_BROKERS": brokers,
+            "POSTWARDEN_GROUP": name,
+            "POSTWARDEN_INPUT_TOPIC": self.input,
+            "POSTWARDEN_OUTPUT_TOPIC": self.output,
+            "POSTWARDEN_DEAD_LETTER_TOPIC": self.dead,
+        }
+        self._workers = []
+
+    def command(self, *arguments, **options):
+        return postwarden(*arguments, env=self.environment, **options)
+
+    def start_worker(self):
+        log = self._folder / f"worker-{len(self._workers)}.log"
+        with log.open("wb") as file:
+            worker = subprocess.Popen([*POSTWARDEN, "run"], env=self.environment, stderr=file)
+        self._workers.append(worker)
+        worker.log = log.read_text
+        wait_until(lambda: "Assigned partitions" in worker.log() or worker.poll() is not None)
+        assert worker.poll() is None, worker.log()
+        return worker
+
+    def kill_workers(self):
+        for worker in self._workers:
+            worker.kill()
+            worker.wait()
+
+    def admin(self, action):
+        async def act():
+            admin = AIOKafkaAdminClient(bootstrap_servers=self.brokers)
+            await admin.start()
+            try:
+                return await action(admin)
+            finally:
+                await admin.close()
+
+        return asyncio.run(act())
+
+    def create(self, topic, **configs):
+        configs = {name.replace("_", "."): str(value) for name, value in configs.items()}
+        self.admin(lambda admin: admin.create_topics([NewTopic(topic, 1, 1, topic_configs=configs)]))
+
+    def produce(self, *records, **options):
+        """Each record is the keyword arguments of one `send`."""
+
+        async def produce():
+            async with AIOKafkaProducer(
+                bootstrap_servers=self.brokers, max_request_size=1 << 26, **options
+            ) as producer:
+                for record in records:
+                    await producer.send_and_wait(self.input, **record)
+
+        asyncio.run(produce())
+
+    def read(self, topic):
+        """All that the topic holds now."""
+
+        async def read(consumer, ends):
+            records = []
+            while any([await consumer.position(partition) < end for partition, end in ends.items()]):
+                for fetched in (await consumer.getmany(timeout_ms=200)).values():
+                    records += fetched
+            return records
+
+        return self._with_ends(topic, read)
+
+    def size(self, topic):
+        return self._with_ends(topic, lambda _, ends: asyncio.sleep(0, sum(ends.values())))
+
+    def committed(self):
+        offsets = self.admin(lambda admin: admin.list_consumer_group_offsets(self.group))
+        return sum(each.offset for each in offsets.values())
+
+    def wait_until_drained(self):
+        wait_until(lambda: self.committed() == self.size(self.input))
+
+    def _with_ends(self, topic, action):
+        (described,) = self.admin(lambda admin: admin.describe_topics([topic]))
+        partitions = [TopicPartition(topic, each["partition"]) for each in described["partitions"]]
+
+        async def act():
+            async with AIOKafkaConsumer(
+                bootstrap_servers=self.brokers, auto_offset_reset="earliest", fetch_max_wait_ms=20
+            ) as consumer:
+                consumer.assign(partitions)
+                return await action(consumer, await consumer.end_offsets(partitions))
+
+        return asyncio.run(act())

@@ -1,0 +1,191 @@
+import asyncio
+import json
+import signal
+import socket
+
+from aiokafka import AIOKafkaProducer
+from aiokafka.partitioner import DefaultPartitioner
+
+from tests.helpers import SAMPLE_TEXTS, as_lines, assert_one_line_error, json_lines, postwarden
+from tests.integration.harness import wait_until
+
+
+def post(**fields):
+    return json.dumps(fields).encode()
+
+
+def publish_many(topics, count):
+    posts = as_lines({"id": number, "text": SAMPLE_TEXTS[number % 200] * 8} for number in range(count))
+    assert topics.command("publish", "-", stdin=posts).returncode == 0
+
+
+def labelled_ids(topics):
+    return sorted(int(record.key) for record in topics.read(topics.output))
+
+
+def test_publish_run_and_tail_give_what_classify_gives(topics):
+    posts = as_lines({"text": text, "meta": [number, 0.5]} for number, text in enumerate(SAMPLE_TEXTS))
+    assert topics.command("publish", "-", stdin=posts).returncode == 0
+    topics.start_worker()
+    verdicts = json_lines(topics.command("tail", "--count", len(SAMPLE_TEXTS)).stdout)
+
+    sources = [verdict.pop("source") for verdict in verdicts]
+    assert sorted(verdicts, key=lambda verdict: int(verdict["id"])) == json_lines(
+        postwarden("classify", stdin=posts).stdout
+    )
+    keys = {
+        (record.topic, record.partition, record.offset): record.key.decode() for record in topics.read(topics.input)
+    }
+    assert [keys[tuple(source.values())] for source in sources] == [verdict["id"] for verdict in verdicts]
+    partitions = list(range(6))
+    assert all(
+        record.partition == DefaultPartitioner()(record.key, partitions, partitions)
+        for record in topics.read(topics.output)
+    )
+
+
+def test_ids_headers_and_tombstones(topics):
+    topics.create(topics.input)
+    headers = [("trace", b"abc"), ("trace", None)]
+    topics.produce(
+        {"key": b"ignored", "value": post(id=1, text="hi"), "headers": headers},
+        {"key": b"from-key", "value": post(text="hi")},
+        {"value": post(text=" ")},
+        {"key": b"gone", "value": None},
+        {"key": b"\xff", "value": post(text="\ud83d")},
+    )
+    topics.start_worker()
+    topics.wait_until_drained()
+    records = {record.key.decode(): record for record in topics.read(topics.output)}
+    verdicts = {key: json.loads(record.value) for key, record in records.items()}
+    assert {verdict["id"]: (verdict["status"], verdict["action"]) for verdict in verdicts.values()} == {
+        "1": ("ok", "allow"),
+        "from-key": ("ok", "allow"),
+        f"{topics.input}-0-2": ("empty", "allow"),
+        "gone": ("deleted", None),
+        "\\xff": ("ok", "allow"),
+    }
+    assert all(key == verdict["id"] for key, verdict in verdicts.items())
+    assert list(records["1"].headers) == headers
+
+
+def test_a_bad_record_becomes_a_dead_letter_and_the_stream_goes_on(topics):
+    topics.create(topics.input)
+    topics.produce(
+        {"key": b"k", "value": b"secret \xff", "headers": [("trace", b"abc")]},
+        {"value": post(text="secret " * 10_000)},
+        {"value": post(id=1, text="secret")},
+    )
+    worker = topics.start_worker()
+    topics.wait_until_drained()
+    letters = {dict(letter.headers)["postwarden.error"]: letter for letter in topics.read(topics.dead)}
+    assert letters.keys() == {b"invalid_utf8", b"text_too_long"}
+    letter = letters[b"invalid_utf8"]
+    assert (letter.key, letter.value, letter.headers[0]) == (b"k", b"secret \xff", ("trace", b"abc"))
+    assert dict(letter.headers)["postwarden.source"] == f"{topics.input}-0-0".encode()
+    assert b"UTF-8" in dict(letter.headers)["postwarden.detail"]
+    assert labelled_ids(topics) == [1]
+    assert "secret" not in worker.log()
+
+
+def test_records_that_grow_past_the_brokers_limit_do_not_stop_the_stream(topics):
+    topics.create(topics.input)
+    wide, huge, vast = post(text="hi", meta="x" * 2_000_000), b"x" * 6_000_000, b"x" * 20_000_000
+    topics.produce(*({"value": value} for value in (wide, huge, vast, post(id=1, text="hi"))), compression_type="gzip")
+    topics.start_worker()
+    topics.wait_until_drained()
+    letters = [(dict(letter.headers), letter.value) for letter in topics.read(topics.dead)]
+    assert [
+        (headers["postwarden.error"], "postwarden.omitted" in headers, len(value)) for headers, value in letters
+    ] == [
+        (b"verdict_too_large", False, len(wide)),
+        (b"record_too_large", False, len(huge)),
+        (b"record_too_large", True, 0),
+    ]
+    assert labelled_ids(topics) == [1]
+
+
+def test_batches_keep_to_a_topics_own_size_limit(topics):
+    topics.create(topics.output, max_message_bytes=5000)
+    publish_many(topics, 500)
+    topics.start_worker()
+    topics.wait_until_drained()
+    assert labelled_ids(topics) == list(range(500))
+
+
+def test_aborted_posts_are_not_labelled_and_the_lag_reaches_zero(topics):
+    async def transact():
+        async with AIOKafkaProducer(bootstrap_servers=topics.brokers, transactional_id=topics.group) as producer:
+            for number, finish in enumerate((producer.commit_transaction, producer.abort_transaction)):
+                await producer.begin_transaction()
+                await producer.send_and_wait(topics.input, post(id=number, text="hi"))
+                await finish()
+
+    topics.start_worker()
+    asyncio.run(transact())
+    wait_until(lambda: topics.committed() == 4)  # Two records and two markers.
+    assert labelled_ids(topics) == [0]
+
+
+def test_sigterm_mid_stream_commits_exits_0_and_repeats_nothing(topics):
+    publish_many(topics, 60_000)
+    worker = topics.start_worker()
+    wait_until(topics.committed)
+    worker.terminate()
+    assert worker.wait(30) == 0
+    assert 0 < topics.committed() == topics.size(topics.output) < 60_000
+    topics.start_worker()
+    topics.wait_until_drained()
+    assert labelled_ids(topics) == list(range(60_000))
+
+
+def test_kill_9_mid_stream_loses_nothing(topics):
+    publish_many(topics, 60_000)
+    worker = topics.start_worker()
+    wait_until(topics.committed)
+    worker.send_signal(signal.SIGKILL)
+    worker.wait()
+    assert topics.committed() < 60_000
+    topics.start_worker()
+    topics.wait_until_drained()
+    assert set(labelled_ids(topics)) == set(range(60_000))
+
+
+def test_replicas_share_the_partitions_and_hand_them_over_without_repeats(topics):
+    first, second = topics.start_worker(), topics.start_worker()
+    publish_many(topics, 60_000)
+    second.terminate()
+    assert second.wait(30) == 0
+    topics.wait_until_drained()
+    first.terminate()
+    assert first.wait(30) == 0
+    assert labelled_ids(topics) == list(range(60_000))
+    assert "after 0 verdicts" not in first.log() + second.log()
+
+
+def test_nothing_is_committed_when_the_output_topic_refuses_a_write(topics):
+    topics.create(topics.dead, cleanup_policy="compact")  # Such a topic refuses a record without a key.
+    worker = topics.start_worker()
+    topics.produce({"value": b"not a post"})
+    assert worker.wait(60) == 1
+    assert topics.committed() == 0
+    assert "Traceback" not in worker.log()
+
+
+def test_publish_names_bad_rows_and_sends_the_rest(topics):
+    content = b'{"text": "a"}\nnonsense\n' + as_lines(
+        [{"text": "b", "meta": "x" * 2_000_000}, {"id": "c", "text": "c"}]
+    )
+    result = topics.command("publish", "-", stdin=content)
+    assert result.returncode == 1
+    assert b"row 2: invalid_json" in result.stderr
+    assert b"row 3: record_too_large" in result.stderr
+    assert sorted(record.key for record in topics.read(topics.input)) == [b"1", b"c"]
+
+
+def test_an_unreachable_broker_is_one_line():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        brokers = f"127.0.0.1:{closed.getsockname()[1]}"
+        for command in (["run"], ["tail"], ["publish", "-"]):
+            assert_one_line_error(postwarden(*command, "--brokers", brokers), 1, f"can't reach Kafka at {brokers}")

@@ -1,0 +1,1 @@
+"""The worker, and the other clients of its topics."""

@@ -1,0 +1,84 @@
+"""Reach the cluster, and see that the topics are there."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from aiokafka import errors
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+
+from models.errors import PostwardenError
+from worker.settings import Settings
+
+_MOST_REPLICAS = 3
+_SIZE_LIMIT, _KAFKAS_SIZE_LIMIT = "max.message.bytes", 1_048_588
+# A dead letter is the record and more, uncompressed, so it needs more room than the record had.
+_DEAD_LETTER_SIZE_LIMIT = 16 << 20
+_SECONDS_TO_CONNECT = 30
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    partitions: int
+    most_bytes: int  # Of one record batch.
+
+
+def client_options(settings: Settings) -> dict[str, Any]:
+    return {"bootstrap_servers": settings.broker_list, "client_id": "postwarden"}
+
+
+@asynccontextmanager
+async def explained_errors(settings: Settings) -> AsyncIterator[None]:
+    try:
+        yield
+    except (errors.KafkaConnectionError, TimeoutError):
+        raise PostwardenError(
+            f"can't reach Kafka at {settings.brokers}: check --brokers, or start one with `postwarden stack`"
+        ) from None
+    except errors.KafkaError as error:
+        raise PostwardenError(
+            f"Kafka at {settings.brokers} failed with {type(error).__name__}: see the broker's log, then start again"
+        ) from None
+
+
+async def ensure_topics(settings: Settings, *names: str) -> list[Topic]:
+    admin = AIOKafkaAdminClient(**client_options(settings))
+    try:
+        async with asyncio.timeout(_SECONDS_TO_CONNECT):
+            await admin.start()
+            existing = await admin.list_topics()
+            for name in names:
+                if name not in existing:
+                    await _create(admin, name, settings)
+            return [Topic(name, await _partitions(admin, name), await _size_limit(admin, name)) for name in names]
+    finally:
+        await admin.close()
+
+
+async def _create(admin: AIOKafkaAdminClient, name: str, settings: Settings) -> None:
+    replicas = min(_MOST_REPLICAS, len((await admin.describe_cluster())["brokers"]))
+    configs = {_SIZE_LIMIT: str(_DEAD_LETTER_SIZE_LIMIT)} if name == settings.dead_letter_topic else {}
+    response = await admin.create_topics([NewTopic(name, settings.partitions, replicas, topic_configs=configs)])
+    _, code, *_ = response.topic_errors[0]  # Returned, not raised.
+    if code not in (errors.NoError.errno, errors.TopicAlreadyExistsError.errno):
+        raise PostwardenError(
+            f"topic {name} is missing and can't be created ({errors.for_code(code).__name__}): create it first"
+        )
+
+
+async def _partitions(admin: AIOKafkaAdminClient, name: str) -> int:
+    # A new topic takes a moment to reach every broker's metadata.
+    while not (partitions := (await admin.describe_topics([name]))[0]["partitions"]):
+        await asyncio.sleep(0.05)
+    return len(partitions)
+
+
+async def _size_limit(admin: AIOKafkaAdminClient, name: str) -> int:
+    """Known beforehand, as a record that the broker refuses leaves a gap in an idempotent producer's sequence."""
+    (response,) = await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name, {_SIZE_LIMIT: None})])
+    entries = response.resources[0][-1]  # Empty without the right to describe the topic.
+    return int(entries[0][1]) if entries else _KAFKAS_SIZE_LIMIT

@@ -1,0 +1,32 @@
+"""Follow the verdict topic."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import BinaryIO
+
+from aiokafka import AIOKafkaConsumer
+
+from worker.kafka.cluster import client_options, ensure_topics, explained_errors
+from worker.settings import Settings
+
+
+async def follow(settings: Settings, only_new: bool = False) -> AsyncGenerator[list[bytes]]:
+    """Yield verdicts as they come, and an empty list now and then when none do. It joins no group."""
+    async with explained_errors(settings):
+        await ensure_topics(settings, settings.output_topic)
+        reset = "latest" if only_new else "earliest"
+        async with AIOKafkaConsumer(
+            settings.output_topic, **client_options(settings), auto_offset_reset=reset
+        ) as consumer:
+            while True:
+                fetched = await consumer.getmany(timeout_ms=200)
+                yield [record.value for records in fetched.values() for record in records if record.value]
+
+
+async def tail(settings: Settings, only_new: bool, count: int | None, out: BinaryIO) -> None:
+    async with aclosing(follow(settings, only_new)) as batches:
+        async for verdicts in batches:
+            out.writelines(verdict + b"\n" for verdict in verdicts[:count])
+            out.flush()
+            if count is not None and (count := count - len(verdicts)) <= 0:
+                return

@@ -1,0 +1,37 @@
+"""Give posts their verdicts, wherever they came from."""
+
+import gc
+from collections.abc import Sequence
+
+from models.classifier import Classifier
+from models.verdicts import Verdict, unscored
+from worker.posts import InvalidPost, Post
+from worker.settings import Settings
+
+
+def load_classifier(settings: Settings) -> Classifier:
+    """Ready to go: the first batch won't wait for kernels to compile."""
+    classifier = Classifier(settings.model, settings.device, settings.policy)
+    classifier.classify(["warm up"])
+    # A batch makes thousands of short-lived dicts and no cycles. Don't let them set off sweeps of everything else.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    return classifier
+
+
+def label(classifier: Classifier, posts: Sequence[Post | InvalidPost | None]) -> list[Verdict]:
+    """One verdict for each, in order, with the post's own id or None. None is a post that was deleted."""
+    scored = iter(classifier.classify([post.text for post in posts if type(post) is Post]).as_dicts())
+    verdicts = []
+    for post in posts:
+        if type(post) is Post:
+            verdict = next(scored)
+            verdict["id"] = post.id
+            if post.meta is not None:
+                verdict["meta"] = post.meta
+        elif post is None:
+            verdict = unscored("deleted", classifier.model)
+        else:
+            verdict = unscored("invalid", classifier.model) | {"id": post.id, "error": str(post)}
+        verdicts.append(verdict)
+    return verdicts

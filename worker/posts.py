@@ -1,0 +1,118 @@
+"""Decode a post, or say why it isn't one."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import orjson
+
+MOST_CHARACTERS = 65_536
+MOST_BYTES = 4 << 20
+
+# orjson holds numbers in 64 bits, so a float may be all that is left of a longer number.
+_MAYBE_FLOAT = re.compile(rb"[0-9][.e][-+0-9]")
+_BEFORE_KEY, _BEFORE_VALUE = re.compile(r"[\s{,]*"), re.compile(r"[\s:]*")
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
+
+
+@dataclass(slots=True)
+class Post:
+    id: str | None
+    text: str
+    meta: orjson.Fragment | None
+
+
+class InvalidPost(Exception):  # noqa: N818 (it is passed round as a value too)
+    """`code` is stable. `detail` is for people, and never quotes the record."""
+
+    def __init__(self, code: str, detail: str, post_id: str | None = None) -> None:
+        super().__init__(f"{code}: {detail}")
+        self.code, self.detail, self.id = code, detail, post_id
+
+
+def too_large() -> InvalidPost:
+    return InvalidPost("record_too_large", f"the limit is {MOST_BYTES} bytes")
+
+
+def decode_post(raw: bytes) -> Post | InvalidPost:
+    if len(raw) > MOST_BYTES:
+        return too_large()
+    try:
+        return make_post(*(_parse_quickly(raw) or _parse_exactly(raw)))
+    except InvalidPost as invalid:
+        # A fresh one, as the traceback would keep the parsed record in memory.
+        return InvalidPost(invalid.code, invalid.detail, invalid.id)
+
+
+def make_post(fields: Any, meta: bytes | None = None) -> Post:
+    if type(fields) is not dict:
+        raise InvalidPost("not_an_object", 'a post is a JSON object, such as {"text": "hello"}')
+    post_id, text = fields.get("id"), fields.get("text")
+    if type(post_id) is int:
+        post_id = str(post_id)
+    elif post_id is not None and not (type(post_id) is str and _is_unicode(post_id)):
+        raise InvalidPost("invalid_id", "id must be an integer, or a string without lone surrogates")
+    if type(text) is not str:
+        if text is None:
+            raise InvalidPost("missing_text", "a post needs a text field", post_id)
+        raise InvalidPost("invalid_text", "text must be a string", post_id)
+    if len(text) > MOST_CHARACTERS:
+        raise InvalidPost("text_too_long", f"text has {len(text)} characters; the limit is {MOST_CHARACTERS}", post_id)
+    return Post(post_id, text, None if meta is None else orjson.Fragment(meta))
+
+
+def _parse_quickly(raw: bytes) -> tuple[Any, bytes | None] | None:
+    """The fields and the JSON of `meta`, unless orjson can't be trusted with them."""
+    try:
+        fields = orjson.loads(raw)
+        if type(fields) is not dict:
+            return fields, None
+        meta = orjson.dumps(fields["meta"]) if "meta" in fields else None
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        return None
+    return None if type(fields.get("id")) is float or (meta and _MAYBE_FLOAT.search(meta)) else (fields, meta)
+
+
+def _parse_exactly(raw: bytes) -> tuple[Any, bytes | None]:
+    """The standard parser takes half an emoji and integers of any size. `meta` is cut from the record as it stands."""
+    try:
+        source = raw.decode("utf-8-sig")
+        fields = _DECODER.decode(source)
+        has_meta = type(fields) is dict and "meta" in fields
+        return fields, _source_of_meta(source) if has_meta else None
+    except UnicodeDecodeError as error:
+        raise InvalidPost("invalid_utf8", f"byte {error.start} is not UTF-8; encode posts as UTF-8") from None
+    except RecursionError:
+        raise InvalidPost("too_deep", "the JSON is nested many hundreds of levels deep") from None
+    except json.JSONDecodeError as error:
+        raise InvalidPost("invalid_json", f"not JSON at character {error.pos + 1}: {error.msg}") from None
+    except ValueError:
+        raise InvalidPost("invalid_json", "a number is NaN, infinite or thousands of digits long") from None
+
+
+def _source_of_meta(source: str) -> bytes:
+    def next_value(position: int, separators: re.Pattern[str]) -> tuple[Any, int, int]:
+        start = separators.match(source, position).end()  # type: ignore[union-attr]
+        value, end = _DECODER.raw_decode(source, start)
+        return value, start, end
+
+    meta, end, last = "", 0, len(source.rstrip().removesuffix("}").rstrip())
+    while end < last:
+        key, _, end = next_value(end, _BEFORE_KEY)
+        _, start, end = next_value(end, _BEFORE_VALUE)
+        if key == "meta":
+            meta = source[start:end]
+    # A line break in JSON is only ever spacing, and a verdict has to stay on one line.
+    return meta.encode().translate(None, b"\r\n")
+
+
+def _is_unicode(text: str) -> bool:
+    return text.isascii() or not _SURROGATE.search(text)
+
+
+def _refuse_constant(_: str) -> NoReturn:
+    raise ValueError
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
