@@ -1,0 +1,36 @@
+PYTHON ?= python3
+DATA ?= ../shared/data
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: demo test setup stack bench
+
+demo: .venv/.base stack
+	@$(BIN)/postwarden demo
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+setup: .venv/.every-extra stack
+
+bench: setup
+	$(BIN)/python -m benchmarks.speed --data $(DATA)
+
+stack: .venv/.base
+	@scripts/install-programs.sh
+	@$(BIN)/postwarden stack --fetch-only
+
+.venv/.base: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "postwarden needs Python 3.11 or later: run make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Python's venv is missing: run sudo apt-get install python3-venv" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(INSTALL) .
+	@touch $@
+
+.venv/.every-extra: .venv/.base
+	$(INSTALL) '.[gpu,train,dev]'
+	@touch $@
