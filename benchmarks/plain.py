@@ -17,7 +17,7 @@ from torch import nn
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 _WORD = re.compile(r"[\w\u0900-\u097f]+|\S")
-_GRU_BATCH = 256
+_GRU_BATCH = 32  # The fastest of 32, 64 and 256.
 
 
 class PlainEnsemble:

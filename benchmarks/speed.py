@@ -14,6 +14,7 @@ from benchmarks.plain import PlainEnsemble
 from training.labelled import read_labelled
 from worker.labelling import load_classifier
 from worker.local.stack import local_stack
+from worker.logs import start_logging
 from worker.settings import Settings
 
 _BATCH = 1000
@@ -43,6 +44,7 @@ def time_batches(classify: Callable[[list[str]], object], texts: list[str]) -> C
 @click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--rounds", default=3, show_default=True, help="Each figure is the median of this many.")
 def main(data: Path, rounds: int) -> None:
+    start_logging()
     trac = read_labelled(data / "trac1/agr_en_train.csv")
     plain = PlainEnsemble(trac.texts, trac.labels["aggression"])
     classifier = load_classifier(Settings(device="cpu"))

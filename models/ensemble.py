@@ -14,7 +14,7 @@ from models.tasks import OUTPUTS, TASKS
 from models.text.tokens import Tokens, tokenise
 
 # The members take this many characters at a time, so memory doesn't grow with the batch.
-_CHARACTERS_A_PASS = 1 << 18
+_CHARACTERS_A_PASS = 1 << 16
 
 
 class Scored(NamedTuple):
@@ -49,7 +49,8 @@ def _passes(texts: Sequence[str]) -> Iterator[slice]:
     ends = np.fromiter(map(len, texts), np.int64, len(texts)).cumsum()
     start = 0
     while start < len(texts):
-        stop = int(np.searchsorted(ends, ends[start] + _CHARACTERS_A_PASS, side="right"))
+        limit = ends[start] - len(texts[start]) + _CHARACTERS_A_PASS
+        stop = max(start + 1, int(np.searchsorted(ends, limit, side="right")))
         yield slice(start, stop)
         start = stop
 

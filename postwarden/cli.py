@@ -1,6 +1,5 @@
 """The `postwarden` command: gathers the commands, and turns every error into one line and an exit status."""
 
-import logging
 import os
 import sys
 import traceback
@@ -11,6 +10,7 @@ import click
 
 from models.errors import PostwardenError
 from postwarden.commands import label, learn, local
+from worker.logs import start_logging
 
 _INTERRUPTED = 130
 
@@ -34,10 +34,7 @@ def postwarden() -> None:
 
 
 def main() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    for package in ("postwarden", "worker", "training"):
-        logging.getLogger(package).setLevel(logging.INFO)
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+    start_logging()
     try:
         sys.exit(postwarden.main(prog_name="postwarden", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -87,7 +87,10 @@ def read_table(path: Path) -> list[dict[str, str]]:
         table.insert(0, _TRAC_COLUMNS)
     header = [PUBLIC_NAMES.get(name := cell.strip().lower(), name) for cell in table[0]] if table else []
     if "text" not in header:
-        raise PostwardenError(f"{path} has no text column: its first row should name the columns, 'text' among them")
+        raise PostwardenError(
+            f"{path} has no text column: its very first row must name the columns, 'text' among them, "
+            "with commas between (tabs in a .tsv file, never semicolons)"
+        )
     for number, cells in enumerate(table[1:], start=1):
         if any(cells[len(header) :]):
             raise PostwardenError(f"{path}, row {number}: more cells than columns; put quotes round the text")

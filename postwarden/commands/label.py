@@ -82,12 +82,10 @@ def classify(settings: Settings, file: BufferedIOBase | None, text: str | None) 
 @with_settings(*CLUSTER, "input_topic")
 def publish(settings: Settings, file: BufferedIOBase) -> None:
     """Put a JSON Lines file's posts on the input topic. FILE may be - for standard input."""
-    import uvloop
-
     from worker.kafka import publish
 
     refusals = _Refusals()
-    published = uvloop.run(publish.publish(settings, read_rows(file), refusals.add))
+    published = publish.publish(settings, read_rows(file), refusals.add)
     log.info("Published %d posts to %s", published, settings.input_topic)
     refusals.fail_if_any("published")
 

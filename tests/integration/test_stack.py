@@ -59,6 +59,17 @@ def test_a_worker_outlasts_a_restart_of_a_stack_that_keeps_its_data(tmp_path):
             assert {int(record.key) for record in topics.read(topics.output)} == set(range(100))
 
 
+def test_sigterm_stops_an_idle_worker_whose_broker_has_gone(tmp_path):
+    with ExitStack() as cleanup:
+        with stack_command("--kafka-port=0") as (_, brokers):
+            topics = Topics(brokers, "gone", tmp_path)
+            cleanup.callback(topics.kill_workers)
+            worker = topics.start_worker()
+        worker.terminate()
+        assert worker.wait(30) == 0
+        assert "Traceback" not in worker.log()
+
+
 def test_a_port_in_use_is_refused():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = postwarden("stack", "--redis-port=0", "--kafka-port", taken.getsockname()[1])

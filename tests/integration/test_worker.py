@@ -2,11 +2,12 @@ import asyncio
 import json
 import signal
 import socket
+import subprocess
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.partitioner import DefaultPartitioner
 
-from tests.helpers import SAMPLE_TEXTS, as_lines, assert_one_line_error, json_lines, postwarden
+from tests.helpers import POSTWARDEN, SAMPLE_TEXTS, as_lines, assert_one_line_error, json_lines, postwarden
 from tests.integration.harness import wait_until
 
 
@@ -181,6 +182,16 @@ def test_publish_names_bad_rows_and_sends_the_rest(topics):
     assert b"row 2: invalid_json" in result.stderr
     assert b"row 3: record_too_large" in result.stderr
     assert sorted(record.key for record in topics.read(topics.input)) == [b"1", b"c"]
+
+
+def test_publish_sends_a_slow_pipes_rows_at_once_and_ends_on_ctrl_c(topics):
+    topics.create(topics.input)
+    with subprocess.Popen([*POSTWARDEN, "publish", "-"], stdin=subprocess.PIPE, env=topics.environment) as publisher:
+        publisher.stdin.write(post(text="hi") + b"\n")
+        publisher.stdin.flush()
+        wait_until(lambda: topics.size(topics.input) == 1)
+        publisher.send_signal(signal.SIGINT)
+        assert publisher.wait(30) == 130
 
 
 def test_an_unreachable_broker_is_one_line():

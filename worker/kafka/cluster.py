@@ -1,12 +1,12 @@
 """Reach the cluster, and see that the topics are there."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-from aiokafka import errors
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
@@ -17,7 +17,9 @@ _MOST_REPLICAS = 3
 _SIZE_LIMIT, _KAFKAS_SIZE_LIMIT = "max.message.bytes", 1_048_588
 # A dead letter is the record and more, uncompressed, so it needs more room than the record had.
 _DEAD_LETTER_SIZE_LIMIT = 16 << 20
-_SECONDS_TO_CONNECT = 30
+_SECONDS_TO_CONNECT, _SECONDS_TO_STOP = 30, 3
+
+Client = TypeVar("Client", bound=AIOKafkaConsumer | AIOKafkaProducer)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,17 @@ def client_options(settings: Settings) -> dict[str, Any]:
 
 
 @asynccontextmanager
-async def explained_errors(settings: Settings) -> AsyncIterator[None]:
+async def started(client: Client) -> AsyncIterator[Client]:
+    """Like the client's own `async with`, whose stop hangs or raises CancelledError once the broker has gone."""
+    try:
+        await client.start()
+        yield client
+    finally:
+        await asyncio.wait([asyncio.create_task(client.stop())], timeout=_SECONDS_TO_STOP)
+
+
+@contextmanager
+def explained_errors(settings: Settings) -> Iterator[None]:
     try:
         yield
     except (errors.KafkaConnectionError, TimeoutError):

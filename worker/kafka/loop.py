@@ -83,7 +83,7 @@ class ConsumeLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         """Finish what was fetched before the partitions go, so that their next owner repeats nothing."""
         async with self._batch_in_hand:
             await asyncio.wait([self._delivery])
-            self._handed_over.clear()
 
     async def on_partitions_assigned(self, assigned: set[TopicPartition]) -> None:
+        self._handed_over.clear()
         log.info("Assigned partitions %s", sorted(partition.partition for partition in assigned))

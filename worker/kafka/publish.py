@@ -1,33 +1,45 @@
 """Put a file's posts on the input topic."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AsyncExitStack
+
+import uvloop
 
 from worker.files import Row
-from worker.kafka.cluster import ensure_topics, explained_errors
+from worker.kafka.cluster import Topic, ensure_topics, explained_errors
 from worker.kafka.sender import Record, fits, open_producer, send
+from worker.logs import log_kafka_errors
 from worker.posts import InvalidPost
 from worker.settings import Settings
 
+Refuse = Callable[[int, InvalidPost], None]
 
-async def publish(settings: Settings, batches: Iterator[list[Row]], refuse: Callable[[int, InvalidPost], None]) -> int:
+
+def publish(settings: Settings, batches: Iterable[list[Row]], refuse: Refuse) -> int:
     """Return how many posts the broker took. `refuse` is told the number and the fault of each other row."""
-    published = 0
-    async with explained_errors(settings):
-        (topic,) = await ensure_topics(settings, settings.input_topic)
-        too_large = InvalidPost("record_too_large", f"the limit of topic {topic.name} is {topic.most_bytes} bytes")
-        async with open_producer(settings, topic) as producer:
-            # In a thread, as a pipe may keep us waiting and the producer has connections to keep up.
-            while (rows := await asyncio.to_thread(next, batches, None)) is not None:
-                records = []
-                for number, raw, post in rows:
-                    record: Record = ((str(number) if post.id is None else post.id).encode(), raw.strip(), [])
-                    if isinstance(post, InvalidPost):
-                        refuse(number, post)
-                    elif not fits(record, topic):
-                        refuse(number, too_large)
-                    else:
-                        records.append(record)
-                await send(producer, topic, records)
+    published, clients = 0, AsyncExitStack()
+    # The event loop runs only while sending, so that Ctrl-C can end a wait on a quiet pipe.
+    with explained_errors(settings), asyncio.Runner(loop_factory=uvloop.new_event_loop) as loop:
+        (topic,) = loop.run(ensure_topics(settings, settings.input_topic))
+        producer = loop.run(clients.enter_async_context(open_producer(settings, topic)))
+        log_kafka_errors()
+        try:
+            for rows in batches:
+                records = list(_records(rows, topic, refuse))
+                loop.run(send(producer, topic, records))
                 published += len(records)
+        finally:
+            loop.run(clients.aclose())
     return published
+
+
+def _records(rows: list[Row], topic: Topic, refuse: Refuse) -> Iterator[Record]:
+    for number, raw, post in rows:
+        record: Record = ((str(number) if post.id is None else post.id).encode(), raw.strip(), [])
+        if isinstance(post, InvalidPost):
+            refuse(number, post)
+        elif fits(record, topic):
+            yield record
+        else:
+            refuse(number, InvalidPost("record_too_large", f"topic {topic.name} takes {topic.most_bytes} bytes"))

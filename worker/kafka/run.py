@@ -7,15 +7,16 @@ import signal
 from aiokafka import AIOKafkaConsumer
 
 from models.errors import PostwardenError, SettingError
-from worker.kafka.cluster import client_options, ensure_topics, explained_errors
+from worker.kafka.cluster import client_options, ensure_topics, explained_errors, started
 from worker.kafka.loop import ConsumeLoop
 from worker.kafka.sender import open_producer
 from worker.labelling import load_classifier
+from worker.logs import log_kafka_errors
 from worker.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_SECONDS_TO_FINISH = 20  # Under the 30 that Kubernetes allows.
+_SECONDS_TO_FINISH = 20  # With the clients' own stop, under the 30 that Kubernetes allows.
 
 
 async def run_worker(settings: Settings) -> None:
@@ -32,7 +33,7 @@ async def run_worker(settings: Settings) -> None:
 
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, on_signal)
-            async with explained_errors(settings):
+            with explained_errors(settings):
                 await _serve(settings, stop)
     except TimeoutError:
         raise PostwardenError(
@@ -52,9 +53,9 @@ async def _serve(settings: Settings, stop: asyncio.Future[None]) -> None:
         enable_auto_commit=False,
         isolation_level="read_committed",
     )
-    async with open_producer(settings, output, dead) as producer, consumer:
-        # Until now the client's own log would only have repeated the error that we report.
-        logging.getLogger("aiokafka").setLevel(logging.ERROR)
+    async with open_producer(settings, output, dead) as producer, started(consumer):
+        # Not at once: a new cluster's first answer is that it has no group coordinator yet.
+        asyncio.get_running_loop().call_later(5, log_kafka_errors)
         loop = ConsumeLoop(classifier, consumer, producer, output, dead)
         consumer.subscribe([settings.input_topic], listener=loop)
         log.info(

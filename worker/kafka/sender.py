@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from aiokafka import AIOKafkaProducer
 from aiokafka.partitioner import murmur2
 
-from worker.kafka.cluster import Topic, client_options
+from worker.kafka.cluster import Topic, client_options, started
 from worker.settings import Settings
 
 Headers = list[tuple[str, bytes | None]]
@@ -29,14 +29,9 @@ def fits(record: Record, topic: Topic) -> bool:
 @asynccontextmanager
 async def open_producer(settings: Settings, *topics: Topic) -> AsyncIterator[AIOKafkaProducer]:
     batch_bytes = min(_MOST_BATCH_BYTES, *(topic.most_bytes for topic in topics))
-    producer = AIOKafkaProducer(
-        **client_options(settings), enable_idempotence=True, acks="all", max_batch_size=batch_bytes
-    )
-    try:
-        await producer.start()
+    options = {"enable_idempotence": True, "acks": "all", "max_batch_size": batch_bytes}
+    async with started(AIOKafkaProducer(**client_options(settings), **options)) as producer:
         yield producer
-    finally:
-        await producer.stop()
 
 
 async def send(producer: AIOKafkaProducer, topic: Topic, records: Sequence[Record]) -> None:

@@ -6,18 +6,17 @@ from typing import BinaryIO
 
 from aiokafka import AIOKafkaConsumer
 
-from worker.kafka.cluster import client_options, ensure_topics, explained_errors
+from worker.kafka.cluster import client_options, ensure_topics, explained_errors, started
 from worker.settings import Settings
 
 
 async def follow(settings: Settings, only_new: bool = False) -> AsyncGenerator[list[bytes]]:
     """Yield verdicts as they come, and an empty list now and then when none do. It joins no group."""
-    async with explained_errors(settings):
+    with explained_errors(settings):
         await ensure_topics(settings, settings.output_topic)
         reset = "latest" if only_new else "earliest"
-        async with AIOKafkaConsumer(
-            settings.output_topic, **client_options(settings), auto_offset_reset=reset
-        ) as consumer:
+        consumer = AIOKafkaConsumer(settings.output_topic, **client_options(settings), auto_offset_reset=reset)
+        async with started(consumer):
             while True:
                 fetched = await consumer.getmany(timeout_ms=200)
                 yield [record.value for records in fetched.values() for record in records if record.value]
