@@ -6,6 +6,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.tasks import COLUMN
+from training.labelled import Labelled
 from training.recipe import DataRecipe
 from training.sources import Source, TeacherRows, squeeze
 
@@ -31,6 +32,10 @@ def build_corpus(teacher: TeacherRows, sources: list[Source], recipe: DataRecipe
         languages = [_take(rows, np.flatnonzero(chosen & (hindi == is_hindi))) for is_hindi in (False, True)]
         parts.append(join(languages + [_padded(part, recipe.padded_share, random) for part in languages]))
     return parts[0], parts[1]
+
+
+def human_rows(labelled: Labelled) -> Rows:
+    return Rows(labelled.texts, labelled.targets(), np.ones(len(labelled.texts), np.float32))
 
 
 def join(parts: list[Rows]) -> Rows:

@@ -52,7 +52,7 @@ def descend(
     ]
 
     module.train()
-    for step, batch in enumerate(progress(batches, title)):
+    for step, batch in enumerate(tqdm(batches, desc=title, unit=" batches", mininterval=5)):
         done = (step + 0.5) / len(batches)
         pace = min(done / _WARM_UP, 1 - done)
         module.zero_grad()
@@ -68,19 +68,15 @@ def descend(
 
 
 def soft_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """Each row's cross-entropy, summed over the tasks."""
-    loss = torch.zeros(len(logits))
+    """Each row's cross-entropy, summed over the labels that it has."""
+    losses = []
     for task in TASKS:
-        guess, truth = logits[:, task.columns], targets[:, task.columns]
+        guess, truth = logits[:, task.columns], targets[:, task.columns].nan_to_num()
         if task.exclusive:
-            loss = loss + functional.cross_entropy(guess, truth, reduction="none")
-        else:
-            loss = loss + functional.binary_cross_entropy_with_logits(guess, truth, reduction="none").sum(dim=1) / 2
-    return loss
-
-
-def progress(steps: list[Ints], title: str) -> "tqdm[Ints]":
-    return tqdm(steps, desc=title, unit=" batches", mininterval=10)
+            losses.append(-truth * guess.log_softmax(dim=1))
+        else:  # Halved, or these six would outweigh the other two tasks.
+            losses.append(functional.binary_cross_entropy_with_logits(guess, truth, reduction="none") / 2)
+    return (torch.cat(losses, dim=1) * targets.isfinite()).sum(dim=1)
 
 
 def _batches(lengths: Ints, batch_size: int) -> list[Ints]:

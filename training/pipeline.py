@@ -14,7 +14,7 @@ from models.members import StoredMember, all_logits
 from models.text.lexicon import Lexicon
 from models.text.tokens import tokenise
 from training.card import model_card
-from training.corpus import Rows, build_corpus, join
+from training.corpus import Rows, build_corpus, human_rows, join
 from training.descent import Examples
 from training.fit_lexicon import fit_lexicon
 from training.fit_members import fit_char_ngrams, fit_gru, fit_hand_features, fit_word_ngrams
@@ -36,8 +36,12 @@ def train(recipe: Recipe, data: Path, out: Path) -> str:
     lexicon = fit_lexicon(teacher, data, recipe.data)
     rows, withheld = build_corpus(teacher, list(sources.values()), recipe.data, recipe.seed)
 
-    log.info("Training the members on %d rows", len(rows.texts))
-    members = list(_fit_members(Examples.of(rows, lexicon), recipe))
+    by_people = join([human_rows(source.train) for source in sources.values()])
+    log.info(
+        "Training the members on %d model-labelled rows and %d human-labelled", len(rows.texts), len(by_people.texts)
+    )
+    examples = {"teacher": Examples.of(rows, lexicon), "people": Examples.of(by_people, lexicon)}
+    members = list(_fit_members(examples, recipe))
 
     dev = _dev_rows(sources, lexicon)
     log.info("Fitting the stacker on %d dev rows and %d withheld ones", len(dev.sources), len(withheld.texts))
@@ -58,19 +62,19 @@ def _claim(out: Path) -> None:
         raise SettingError(f"{out} already holds {held}: give --out a new or empty folder")
 
 
-def _fit_members(examples: Examples, recipe: Recipe) -> Iterator[StoredMember]:
+def _fit_members(examples: dict[str, Examples], recipe: Recipe) -> Iterator[StoredMember]:
     torch.manual_seed(recipe.seed)
     # The operations are small. A second thread gains little, makes the result depend on the number of cores,
     # and is twenty times slower when something else wants a core.
     torch.set_num_threads(1)
     if recipe.gru:
-        yield fit_gru(examples, recipe.gru)
+        yield fit_gru(examples[recipe.gru.schedule.labels], recipe.gru)
     if recipe.char_ngrams:
-        yield fit_char_ngrams(examples, recipe.char_ngrams)
+        yield fit_char_ngrams(examples[recipe.char_ngrams.schedule.labels], recipe.char_ngrams)
     if recipe.word_ngrams:
-        yield fit_word_ngrams(examples, recipe.word_ngrams)
+        yield fit_word_ngrams(examples[recipe.word_ngrams.schedule.labels], recipe.word_ngrams)
     if recipe.hand_features:
-        yield fit_hand_features(examples, recipe.hand_features)
+        yield fit_hand_features(examples[recipe.hand_features.labels], recipe.hand_features)
 
 
 def _dev_rows(sources: dict[str, Source], lexicon: Lexicon) -> Dev:
@@ -86,7 +90,7 @@ def _dev_rows(sources: dict[str, Source], lexicon: Lexicon) -> Dev:
 
 def _stack(members: list[StoredMember], lexicon: Lexicon, dev: Dev, withheld: Rows, teacher_weight: float) -> Stack:
     """The members run as they will be served, rounding and all."""
-    human = Rows(dev.labelled.texts, dev.labelled.targets(), np.ones(len(dev.sources), np.float32))
+    human = human_rows(dev.labelled)
     examples = Examples.of(
         join([human, Rows(withheld.texts, withheld.targets, withheld.weights * teacher_weight)]), lexicon
     )

@@ -3,7 +3,7 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import (
     ConfigDict,
@@ -41,6 +41,7 @@ class DataRecipe:
 
 @dataclass(frozen=True)
 class Schedule:
+    labels: Literal["teacher", "people"]
     epochs: PositiveInt
     batch_size: PositiveInt
     learning_rate: PositiveFloat = 0.004
