@@ -79,6 +79,11 @@ class Recipe:
     word_ngrams: MemberRecipe[NgramOptions] | None = None
     hand_features: Schedule | None = None
 
+    def __post_init__(self) -> None:
+        schedules = [member.schedule for member in (self.gru, self.char_ngrams, self.word_ngrams) if member]
+        if not any(schedule and schedule.labels == "teacher" for schedule in (*schedules, self.hand_features)):
+            raise ValueError("one member must learn from the teacher, whose labels alone cover every task")
+
 
 def load_recipe(name_or_path: str) -> Recipe:
     packaged = {path.stem: path for path in RECIPES.glob("*.toml")}
@@ -89,6 +94,6 @@ def load_recipe(name_or_path: str) -> Recipe:
         return TypeAdapter(Recipe).validate_python(tomllib.loads(path.read_text("utf-8-sig")))
     except ValidationError as error:
         first = error.errors()[0]
-        raise SettingError(f"recipe {path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise SettingError(f"recipe {path}: {'.'.join(map(str, first['loc'])) or 'members'}: {first['msg']}") from None
     except ValueError as error:
         raise SettingError(f"recipe {path} is not valid TOML: {error}") from None

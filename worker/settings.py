@@ -34,8 +34,8 @@ class Settings:
         for topic in (self.input_topic, self.output_topic, self.dead_letter_topic):
             if not _TOPIC.fullmatch(topic):
                 raise SettingError(f"{topic!r} can't be a topic: use up to 249 letters, digits, '.', '_' and '-'")
-        if self.partitions < 1:
-            raise SettingError("--partitions must be at least 1")
+        if not 1 <= self.partitions <= 10_000:
+            raise SettingError("--partitions must be from 1 to 10000")
         if not self.group:
             raise SettingError("--group can't be empty")
 

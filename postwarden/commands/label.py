@@ -67,7 +67,7 @@ def classify(settings: Settings, file: BufferedIOBase | None, text: str | None) 
         raise click.UsageError("Give a file or --text, not both.")
     if text is not None:
         file = BytesIO(json.dumps({"text": text}).encode())
-    elif not file and sys.stdin.isatty():
+    elif not file and (not sys.stdin or sys.stdin.isatty()):
         raise click.UsageError("Give a file or --text, or pipe posts in.")
     from worker.classify import classify_rows
     from worker.labelling import load_classifier

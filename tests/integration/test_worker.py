@@ -4,8 +4,11 @@ import signal
 import socket
 import subprocess
 
+import psutil
+import pytest
 from aiokafka import AIOKafkaProducer
 from aiokafka.partitioner import DefaultPartitioner
+from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 
 from tests.helpers import POSTWARDEN, SAMPLE_TEXTS, as_lines, assert_one_line_error, json_lines, postwarden
 from tests.integration.harness import wait_until
@@ -104,6 +107,38 @@ def test_records_that_grow_past_the_brokers_limit_do_not_stop_the_stream(topics)
         (b"record_too_large", True, 0),
     ]
     assert labelled_ids(topics) == [1]
+
+
+@pytest.mark.parametrize("compression", [0, 1], ids=["plain", "gzip"])
+def test_a_header_name_that_is_not_utf8_does_not_stop_the_stream(topics, compression):
+    class Latin1(str):
+        def encode(self, *_):
+            return super().encode("latin-1")
+
+    async def produce():
+        async with AIOKafkaProducer(bootstrap_servers=topics.brokers) as producer:
+            batch = producer.create_batch()
+            batch._builder = _DefaultRecordBatchBuilderPy(2, compression, 0, -1, -1, 0, 1 << 16)
+            for number, headers in enumerate([[], [(Latin1("café"), b"x")], []]):
+                batch.append(timestamp=None, key=None, value=post(id=number, text="hi " * 50), headers=headers)
+            await (await producer.send_batch(batch, topics.input, partition=0))
+
+    topics.create(topics.input)
+    asyncio.run(produce())
+    topics.start_worker()
+    topics.wait_until_drained()
+    verdicts = sorted((record.key, list(record.headers)) for record in topics.read(topics.output))
+    assert verdicts == [(b"0", []), (b"1", [("caf\ufffd", b"x")]), (b"2", [])]
+
+
+def test_memory_is_bounded_when_records_are_large_and_compress_well(topics):
+    topics.create(topics.input)
+    large = {"value": post(text="hi", padding="x" * 500_000)}
+    topics.produce(*[large] * 1500, compression_type="zstd")
+    worker = topics.start_worker()
+    sizes = []
+    wait_until(lambda: sizes.append(psutil.Process(worker.pid).memory_info().rss) or topics.committed() == 1500)
+    assert max(sizes) < 500_000_000
 
 
 def test_batches_keep_to_a_topics_own_size_limit(topics):

@@ -73,6 +73,7 @@ def test_a_setting_is_a_variable_and_its_flag_wins(tmp_path):
         (["classify", "--text=hi", "--device=cuda:63"], "--device cpu"),
         (["run", "--output-topic=posts"], "must all differ"),
         (["run", "--input-topic=my posts"], "can't be a topic"),
+        (["run", "--partitions=99999999999"], "--partitions must be"),
         (["tail", "--brokers=localhost:99999"], "HOST:PORT"),
         (["train", "--recipe=best", "--data=.", "--out=nowhere"], "no recipe best"),
     ],

@@ -130,6 +130,7 @@ def test_a_member_is_served_as_it_was_trained(recipe_file, monkeypatch, kind):
         ("word_dropout", "word_dropuot", "gru.schedule.word_dropuot"),
         ("buckets = 2048", "buckets = 0", "buckets"),
         ("shortest = 3", "shortest = 9", "shortest"),
+        ('labels = "teacher"', 'labels = "people"', "must learn from the teacher"),
         ("[stacker]", "[stacker", "not valid TOML"),
     ],
 )

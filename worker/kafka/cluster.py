@@ -25,7 +25,6 @@ Client = TypeVar("Client", bound=AIOKafkaConsumer | AIOKafkaProducer)
 @dataclass(frozen=True)
 class Topic:
     name: str
-    partitions: int
     most_bytes: int  # Of one record batch.
 
 
@@ -66,7 +65,10 @@ async def ensure_topics(settings: Settings, *names: str) -> list[Topic]:
             for name in names:
                 if name not in existing:
                     await _create(admin, name, settings)
-            return [Topic(name, await _partitions(admin, name), await _size_limit(admin, name)) for name in names]
+                # A new topic takes a moment to reach every broker's metadata.
+                while not (await admin.describe_topics([name]))[0]["partitions"]:
+                    await asyncio.sleep(0.05)
+            return [Topic(name, await _size_limit(admin, name)) for name in names]
     finally:
         await admin.close()
 
@@ -80,13 +82,6 @@ async def _create(admin: AIOKafkaAdminClient, name: str, settings: Settings) -> 
         raise PostwardenError(
             f"topic {name} is missing and can't be created ({errors.for_code(code).__name__}): create it first"
         )
-
-
-async def _partitions(admin: AIOKafkaAdminClient, name: str) -> int:
-    # A new topic takes a moment to reach every broker's metadata.
-    while not (partitions := (await admin.describe_topics([name]))[0]["partitions"]):
-        await asyncio.sleep(0.05)
-    return len(partitions)
 
 
 async def _size_limit(admin: AIOKafkaAdminClient, name: str) -> int:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
+from contextlib import suppress
 from itertools import chain
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
@@ -15,8 +16,8 @@ from worker.kafka.sender import send
 
 log = logging.getLogger(__name__)
 
-_MOST_RECORDS = 2000
-_IDLE_MILLISECONDS = 1000  # A fetch returns as soon as there is a record.
+# Kafka's own limits count compressed bytes, so they bound neither a batch's memory nor its time.
+_MOST_RECORDS, _MOST_BYTES, _RECORDS_A_STEP = 2000, 2 << 20, 40
 
 
 class ConsumeLoop(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -32,12 +33,10 @@ class ConsumeLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         self._handed_over: dict[TopicPartition, int] = {}
         self.totals: Counter[str] = Counter()
 
-    async def run(self, stop: asyncio.Future[None]) -> None:
-        """Return once `stop` is done and all that was fetched is committed."""
-        while not stop.done():
-            records = await self._fetch(stop)  # 1. Fetch.
-            if records is None:
-                break
+    async def run(self, stop: asyncio.Event) -> None:
+        """Return once `stop` is set and all that was fetched is committed."""
+        while not stop.is_set():
+            records = await self._fetch()  # 1. Fetch.
             async with self._batch_in_hand:
                 offsets = await self._moved_offsets()
                 # 2. Decode and classify, off the event loop so that heartbeats go on.
@@ -63,11 +62,22 @@ class ConsumeLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         except (CommitFailedError, IllegalStateError):
             log.warning("The group moved on before a commit, so the partitions' new owner will repeat that batch")
 
-    async def _fetch(self, stop: asyncio.Future[None]) -> list[ConsumerRecord] | None:
-        """None if told to stop meanwhile: outside a group, `getmany` waits for ever, whatever its timeout."""
-        fetch = asyncio.create_task(self._consumer.getmany(timeout_ms=_IDLE_MILLISECONDS, max_records=_MOST_RECORDS))
-        await asyncio.wait([fetch, stop], return_when=asyncio.FIRST_COMPLETED)
-        return None if fetch.cancel() else list(chain.from_iterable(fetch.result().values()))
+    async def _fetch(self) -> list[ConsumerRecord]:
+        """Wait a moment for the first records, then add those that are at hand, up to the batch's limits."""
+        records: list[ConsumerRecord] = []
+        size = 0
+        # Outside a group `getmany` waits for ever, whatever its own timeout. It takes nothing while it waits.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(1):
+                while len(records) < _MOST_RECORDS and size < _MOST_BYTES:
+                    fetched = await self._consumer.getmany(
+                        timeout_ms=0 if records else 200, max_records=_RECORDS_A_STEP
+                    )
+                    if not (step := list(chain.from_iterable(fetched.values()))):
+                        break
+                    records += step
+                    size += sum([record.serialized_value_size for record in step])
+        return records
 
     async def _moved_offsets(self) -> dict[TopicPartition, int]:
         """Positions, not the last record plus one: transaction markers and aborted records take up offsets too."""

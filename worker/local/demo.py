@@ -1,9 +1,10 @@
 """Stream the sample posts through real Kafka and a real worker."""
 
 import asyncio
+import os
 import sys
 import time
-from contextlib import ExitStack, aclosing
+from contextlib import AbstractContextManager, ExitStack, aclosing
 from pathlib import Path
 
 import orjson
@@ -28,19 +29,18 @@ def run_demo(rate: float) -> None:
     with ExitStack() as cleanup:
         with notes.status("Starting Kafka and Redis"):
             stack = cleanup.enter_context(local_stack())
-        # Every setting is spelt out, so that no POSTWARDEN_* variable points the demo's worker at other topics.
         settings = Settings(brokers=stack.brokers)
-        flags = [
-            f"--{name.replace('_', '-')}={getattr(settings, name)}"
-            for name in ("brokers", "input_topic", "output_topic", "dead_letter_topic")
-        ]
-        worker = cleanup.enter_context(
-            running("Worker", [sys.executable, "-m", "postwarden", "run", *flags], stack.folder)
-        )
+        worker = cleanup.enter_context(_service("Worker", ["run", f"--brokers={stack.brokers}"], stack.folder))
         board = Board(SAMPLES.read_text("utf-8").splitlines(), console.height)
         with Live(board, console=console, refresh_per_second=8):
             asyncio.run(_stream(settings, rate, board, [worker, *stack.children]))
     notes.print('Stopped everything. Now try your own: .venv/bin/postwarden classify --text "…"', markup=False)
+
+
+def _service(name: str, arguments: list[str], folder: Path) -> AbstractContextManager[Child]:
+    """With default settings, whatever the user's variables say."""
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("POSTWARDEN_")}
+    return running(name, [sys.executable, "-m", "postwarden", *arguments], folder, environment)
 
 
 async def _stream(settings: Settings, rate: float, board: Board, children: list[Child]) -> None:

@@ -32,7 +32,7 @@ class Child:
 
 
 @contextmanager
-def running(name: str, command: list[str], folder: Path) -> Iterator[Child]:
+def running(name: str, command: list[str], folder: Path, environment: dict[str, str] | None = None) -> Iterator[Child]:
     """Run a command in a folder, with its log there."""
     log = folder / f"{name.lower()}.log"
     with log.open("wb") as output:
@@ -40,6 +40,7 @@ def running(name: str, command: list[str], folder: Path) -> Iterator[Child]:
         process = subprocess.Popen(
             command,
             cwd=folder,
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
