@@ -12,10 +12,11 @@ from models.jit import helper
 
 SPACE, LETTER, DIGIT, SYMBOL, INVISIBLE = 1, 2, 3, 4, 5
 LONGEST_FOLD = 4
-CAPITAL = 1 << 28
+CODE_BITS, CAPITAL = 0x1FFFFF, 1 << 28
 _CLASS_SHIFT = 24
 _CLASSES = {"L": LETTER, "M": LETTER, "N": DIGIT, "Z": SPACE}  # Devanagari's vowel signs are marks (M).
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u02bc\u00b4`\u201c\u201d\u2013\u2014", "'''''\"\"--")
+_BLANK_LETTERS = "\u115f\u1160"  # The Hangul fillers, once folded.
 
 # Pages of zeros take no memory until they are written to.
 FOLDS: Chars = np.zeros((0x110000, LONGEST_FOLD), np.uint32)
@@ -30,7 +31,8 @@ def learn(code_points: Chars) -> None:
 def _fold(character: str) -> list[int]:
     plain = unicodedata.normalize("NFKD", character.translate(_TYPOGRAPHY))
     parts = unicodedata.normalize("NFKD", plain.casefold())
-    if len(parts) > LONGEST_FOLD:
+    # A lone accent, such as ¯, would come apart into a space and nothing.
+    if len(parts) > LONGEST_FOLD or (parts[0] == " " and len(parts) > 1):
         parts = character
     capital = CAPITAL if plain.isupper() else 0
     return [ord(part) | _classify(part) << _CLASS_SHIFT | capital for part in parts if not _is_decoration(part)]
@@ -40,7 +42,7 @@ def _is_decoration(character: str) -> bool:
     """Zero-width characters, accents and variation selectors, but not a script's own marks."""
     category = unicodedata.category(character)
     generic = "COMBINING" in (name := unicodedata.name(character, "")) or "VARIATION SELECTOR" in name
-    return category == "Cf" or (category[0] == "M" and generic)
+    return category == "Cf" or character in _BLANK_LETTERS or (category[0] == "M" and generic)
 
 
 def _classify(character: str) -> int:
@@ -50,7 +52,7 @@ def _classify(character: str) -> int:
 
 @helper
 def code_of(char: int) -> int:
-    return char & 0x1FFFFF
+    return char & CODE_BITS
 
 
 @helper

@@ -5,7 +5,7 @@ They do the work of regular expressions, which would cost more than the rest of 
 
 from models.arrays import Chars
 from models.jit import helper
-from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_capital
+from models.text.alphabet import LETTER, class_of, code_of, is_alphanumeric, is_capital
 
 LONGEST_WORD = 32
 
@@ -17,14 +17,15 @@ def _codes(text: str) -> tuple[int, ...]:
 _HTTP, _HTTPS, _WWW, _HEART = _codes("http://"), _codes("https://"), _codes("www."), _codes("<3")
 _EYES, _NOSES, _MOUTHS = _codes(":;="), _codes("-'"), _codes(")(][dpo/\\|*")
 _INSIDE_WORDS = _codes("'*@$")  # don't, f**k, b@stard, a$$hole
-_AT, _HASH, _UNDERSCORE = _codes("@#_")
+_OUTSIDE_LINKS = _codes(',;!*|"<>(){}[]')  # Words after one of these are read, not taken for part of the link.
+_SPACE, _AT, _HASH, _UNDERSCORE = _codes(" @#_")
 
 
 @helper
 def link_end(text: Chars, start: int) -> int:
     end = start
     if _has(text, start, _HTTP) or _has(text, start, _HTTPS) or _has(text, start, _WWW):
-        while end < len(text) and class_of(text[end]) != SPACE and code_of(text[end]) < 128:
+        while end < len(text) and _SPACE < code_of(text[end]) < 128 and code_of(text[end]) not in _OUTSIDE_LINKS:
             end += 1
     return end
 

@@ -34,6 +34,8 @@ def passages(texts, lexicon):
         ("R&D; this&that", "r & d ; this & that"),
         ("see https://example.org/a?b=1#c and www.example.org", "see url and url"),
         ("http://example.org/aकमीना", "url कमीना"),
+        ("http://example.org,you,idiot", "url , you , idiot"),
+        ("¯\u3164", "¯"),
         ("@sam_rides hi @राम", "@user hi @user"),
         ("f**k b@stard a$$hole", "f**k b@stard a$$hole"),
         ("@a @b @c @d @e hi!!!!!!", "@user @user @user hi ! ! !"),
