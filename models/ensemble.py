@@ -6,21 +6,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats
+from models.arrays import Floats, Hashes, Ints
 from models.bundle import Bundle
-from models.features.hand import HINDI_EVIDENCE, hand_features
-from models.members import all_logits
+from models.features.hand import HINDI_EVIDENCE
+from models.hashtags.member import FreshVectors
+from models.hashtags.space import ABSENT, is_vector, rows_of
+from models.members import Members, Reading
 from models.tasks import OUTPUTS, TASKS
-from models.text.tokens import Tokens, tokenise
+from models.text.tokens import tokenise
 
-# The members take this many characters at a time, so memory doesn't grow with the batch.
+# The members take this many characters at a time, so their working memory doesn't grow with the batch.
 _CHARACTERS_A_PASS = 1 << 16
+_HINDI_MARGIN = 1.2  # English is the likelier beforehand, which settles words of both languages, such as "hi".
 
 
 class Scored(NamedTuple):
     """A row for each text."""
 
     scores: Floats  # Meaningless where the text is empty.
+    text_scores: Floats  # As they would be if no hashtag had a vector.
     hindi: NDArray[np.bool_]
     empty: NDArray[np.bool_]
 
@@ -28,38 +32,67 @@ class Scored(NamedTuple):
 class Ensemble:
     def __init__(self, bundle: Bundle, device: str) -> None:
         self._lexicon, self._stacker = bundle.lexicon, bundle.stacker
-        self._members = [member.load(device) for member in bundle.members]
+        self.members = Members(bundle.members, device)
 
-    def score(self, texts: Sequence[str]) -> Scored:
-        count = len(texts)
-        scored = Scored(np.ones((count, OUTPUTS), np.float32), np.zeros(count, bool), np.ones(count, bool))
-        for part in _passes(texts):
-            tokens = tokenise(texts[part], self._lexicon)
-            features = hand_features(tokens)
-            scores = self._stacker.scores(all_logits(self._members, tokens, features), features)
-            posts, firsts = np.unique(tokens.posts, return_index=True)
-            rows = part.start + posts
-            scored.scores[rows] = scores if len(posts) == len(scores) else _worst(scores, tokens, firsts)
-            scored.hindi[rows] = np.add.reduceat(features[:, HINDI_EVIDENCE] * tokens.lengths, firsts) > 0
-            scored.empty[rows] = False
+    def score(self, texts: Sequence[str], fresh: FreshVectors | None = None) -> Scored:
+        reading = self._read(texts)
+        if not (fresh and self.members.hashtags and len(tags := np.unique(reading.tag_hashes))):
+            return self._stack(reading, len(texts))
+        vectors = fresh(tags)
+
+        def fetched(hashes: Hashes) -> Floats:
+            return vectors[np.searchsorted(tags, hashes)]
+
+        scored = self._stack(reading, len(texts), fetched)
+        # The text members read a meaning into any letters, and as strongly as a vector speaks. So where the stream has
+        # taught a tag whose name spells nothing, the post is scored again without the name. `text_scores` keep it.
+        learnt = tags[is_vector(vectors) & (rows_of(self.members.hashtags.space.tag_hashes, tags) == ABSENT)]
+        if len(posts := np.unique(reading.tag_posts[reading.tag_is_opaque & np.isin(reading.tag_hashes, learnt)])):
+            again = self._stack(self._read([texts[post] for post in posts], learnt), len(posts), fetched)
+            scored.scores[posts[~again.empty]] = again.scores[~again.empty]
+        return scored
+
+    def _read(self, texts: Sequence[str], hidden_tags: Hashes | None = None) -> Reading:
+        parts = [
+            self.members.read(tokenise(texts[part], self._lexicon, hidden_tags), part.start) for part in _passes(texts)
+        ]
+        return parts[0] if len(parts) == 1 else Reading(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _stack(self, reading: Reading, count: int, fresh: FreshVectors | None = None) -> Scored:
+        logits = self.members.logits(reading, fresh)
+        scores = text_scores = self._stacker.scores(logits, reading.features)
+        if self.members.hashtags and (tagged := logits[:, -1].any(axis=1)).any():
+            logits[:, -1], text_scores = 0, scores.copy()
+            text_scores[tagged] = self._stacker.scores(logits[tagged], reading.features[tagged])
+
+        blank = np.ones((count, OUTPUTS), np.float32)
+        scored = Scored(blank, blank.copy(), hindi=np.zeros(count, bool), empty=np.ones(count, bool))
+        posts, firsts = np.unique(reading.posts, return_index=True)
+        scored.scores[posts] = _worst(scores, reading.posts, firsts)
+        scored.text_scores[posts] = _worst(text_scores, reading.posts, firsts)
+        evidence = np.add.reduceat(reading.features[:, HINDI_EVIDENCE] * reading.lengths, firsts)
+        scored.hindi[posts] = evidence > _HINDI_MARGIN
+        scored.empty[posts] = False
         return scored
 
 
 def _passes(texts: Sequence[str]) -> Iterator[slice]:
-    ends = np.fromiter(map(len, texts), np.int64, len(texts)).cumsum()
+    """At least one, even of no texts."""
+    bounds = np.fromiter((0, *map(len, texts)), np.int64).cumsum()
     start = 0
-    while start < len(texts):
-        limit = ends[start] - len(texts[start]) + _CHARACTERS_A_PASS
-        stop = max(start + 1, int(np.searchsorted(ends, limit, side="right")))
+    while start < max(len(texts), 1):
+        stop = max(start + 1, int(np.searchsorted(bounds, bounds[start] + _CHARACTERS_A_PASS, side="right")) - 1)
         yield slice(start, stop)
         start = stop
 
 
-def _worst(scores: Floats, tokens: Tokens, firsts: NDArray[np.intp]) -> Floats:
-    """Each attribute's highest score, and for the other tasks the scores of the least harmless passage."""
+def _worst(scores: Floats, posts: Ints, firsts: NDArray[np.intp]) -> Floats:
+    """For each post: each attribute's highest score, and for the other tasks those of its least harmless passage."""
+    if len(firsts) == len(scores):
+        return scores
     worst = np.maximum.reduceat(scores, firsts)
     for task in TASKS:
         if task.exclusive:
-            least_harmless_first = np.lexsort((scores[:, task.first_column], tokens.posts))
+            least_harmless_first = np.lexsort((scores[:, task.first_column], posts))
             worst[:, task.columns] = scores[least_harmless_first[firsts], task.columns]
     return worst

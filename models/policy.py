@@ -35,11 +35,17 @@ class Policy:
                 f"policy {path} has no rules, and would allow everything: add a [block] or [review] rule"
             )
 
-    def rule_on(self, scores: NDArray[np.float64]) -> list[Ruling]:
-        offense = np.round(1 - scores[:, COLUMN["NOT"]], 12)  # So that 1 - 0.1 is 0.9.
-        signals = np.column_stack([scores[:, ATTRIBUTES.columns], offense, scores[:, COLUMN["OAG"]]])
-        fired = (signals[:, None] >= self._thresholds).reshape(len(scores), self._thresholds.size)
+    def rule_on(self, scores: NDArray[np.float64], text_scores: NDArray[np.float64]) -> list[Ruling]:
+        """Anyone can move a hashtag's vector, so it may send a post to review but never block or excuse one."""
+        from_text = _signals(text_scores)
+        block_then_review = np.hstack([from_text, np.maximum(from_text, _signals(scores))])
+        fired = block_then_review >= self._thresholds.ravel()
         return list(map(_ruling, (fired @ (1 << np.arange(self._thresholds.size))).tolist()))
+
+
+def _signals(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    offense = np.round(1 - scores[:, COLUMN["NOT"]], 12)  # So that 1 - 0.9 is 0.1.
+    return np.column_stack([scores[:, ATTRIBUTES.columns], offense, scores[:, COLUMN["OAG"]]])
 
 
 @cache

@@ -23,7 +23,7 @@ class Verdicts:
 
     def as_dicts(self) -> list[Verdict]:
         """The caller fills in each `id`. Spelt out, as literals build much faster than loops over the tasks."""
-        scores, hindi_rows, empty_rows = self.scored
+        scores, _, hindi_rows, empty_rows = self.scored
         names = [
             map(list(question.answers).__getitem__, self.answers[question.name].tolist()) for question in QUESTIONS
         ]
@@ -61,7 +61,7 @@ class Verdicts:
 
 
 def shown(scores: Floats) -> NDArray[np.float64]:
-    """Scores as a verdict has them. The policy reads these too, so a verdict never contradicts its threshold."""
+    """Scores as a verdict has them. The policy reads these too, so that rounding never belies a threshold."""
     return scores.astype(np.float64).round(4)
 
 

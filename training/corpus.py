@@ -1,6 +1,8 @@
 """Join the teacher's labels and people's into the rows that the members learn from."""
 
 from dataclasses import dataclass
+from itertools import compress, cycle, islice
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -21,17 +23,39 @@ class Rows:
     weights: Floats
 
 
-def build_corpus(teacher: TeacherRows, sources: list[Source], recipe: DataRecipe, seed: int) -> tuple[Rows, Rows]:
-    """Return the members' rows, and those withheld from them for the stacker."""
+@dataclass(frozen=True)
+class Corpus:
+    by_teacher: Rows  # With people's labels mixed in.
+    by_people: Rows
+    real_posts: list[str]  # For the hashtag graph.
+    withheld: Rows  # From all of the above, for the stacker.
+
+
+def build_corpus(teacher: TeacherRows, sources: list[Source], recipe: DataRecipe, seed: int) -> Corpus:
     random = np.random.default_rng(seed)
     rows, by_people = _mix_in_human_labels(teacher, sources, recipe)
     withheld = (random.random(len(rows.texts)) < recipe.withheld_share) & ~by_people
     hindi = np.array(teacher.hindi)
     parts = []
     for chosen in (~withheld, withheld):
-        languages = [_take(rows, np.flatnonzero(chosen & (hindi == is_hindi))) for is_hindi in (False, True)]
+        languages = [take(rows, np.flatnonzero(chosen & (hindi == is_hindi))) for is_hindi in (False, True)]
         parts.append(join(languages + [_padded(part, recipe.padded_share, random) for part in languages]))
-    return parts[0], parts[1]
+    human = join([human_rows(source.train) for source in sources])
+    return Corpus(
+        by_teacher=_with_invented_tags(parts[0], recipe.invented_tag_share, random),
+        by_people=_with_invented_tags(human, recipe.invented_tag_share, random),
+        real_posts=list(compress(teacher.texts, ~withheld & teacher.real)),
+        withheld=parts[1],
+    )
+
+
+def invented_name(random: np.random.Generator) -> str:
+    """Half the time something that could be said aloud, else any letters; now and then with a number."""
+    alphabets = ("bcdfghjklmnprstvwxyz", "aeiouy", "bfglmnprstxz") if random.random() < 0.5 else (ascii_lowercase,) * 3
+    name = "".join(
+        letters[random.integers(len(letters))] for letters in islice(cycle(alphabets), int(random.integers(4, 12)))
+    )
+    return f"{name}{random.integers(3000)}" if random.random() < 0.15 else name
 
 
 def human_rows(labelled: Labelled) -> Rows:
@@ -46,7 +70,7 @@ def join(parts: list[Rows]) -> Rows:
     )
 
 
-def _take(rows: Rows, chosen: np.ndarray) -> Rows:
+def take(rows: Rows, chosen: np.ndarray) -> Rows:
     return Rows([rows.texts[row] for row in chosen], rows.targets[chosen], rows.weights[chosen])
 
 
@@ -63,12 +87,24 @@ def _mix_in_human_labels(teacher: TeacherRows, sources: list[Source], recipe: Da
     return Rows(teacher.texts, mixed, weights.astype(np.float32)), by_people
 
 
+def _with_invented_tags(rows: Rows, share: float, random: np.random.Generator) -> Rows:
+    """Rows keep their labels, so the members learn to lean less on a tag's letters."""
+    texts = list(rows.texts)
+    for row in np.flatnonzero(random.random(len(texts)) < share):
+        words = texts[row].split(" ")
+        words.insert(
+            random.choice([len(words), int(random.integers(len(words)))], p=[0.7, 0.3]), f"#{invented_name(random)}"
+        )
+        texts[row] = " ".join(words)
+    return Rows(texts, rows.targets, rows.weights)
+
+
 def _padded(rows: Rows, share: float, random: np.random.Generator) -> Rows:
     """Rows set among harmless ones, with their own labels: neither abuse nor its absence depends on length."""
     fillers = np.flatnonzero(rows.targets[:, [COLUMN["NAG"], COLUMN["NOT"]]].min(axis=1) > _HARMLESS)
     short = np.array([text.count(" ") < _PADDED_WORDS[0] for text in rows.texts], bool)
     fillers = fillers[short[fillers]]
-    cores = _take(rows, np.flatnonzero(short & (random.random(len(short)) < share) & (len(fillers) > 0)))
+    cores = take(rows, np.flatnonzero(short & (random.random(len(short)) < share) & (len(fillers) > 0)))
     texts = []
     for core in cores.texts:
         pieces, room = [core], random.integers(*_PADDED_WORDS) - core.count(" ")

@@ -36,6 +36,9 @@ class Examples:
         posts, first_passages = np.unique(tokens.posts, return_index=True)
         return cls(tokens.only(first_passages.astype(np.int32)), rows.targets[posts], rows.weights[posts])
 
+    def only(self, chosen: Ints) -> "Examples":
+        return Examples(self.tokens.only(chosen), self.targets[chosen], self.weights[chosen])
+
 
 def descend(
     title: str, module: nn.Module, logits_of: Callable[[Ints], Tensor], examples: Examples, schedule: Schedule

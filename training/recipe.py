@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from models.errors import SettingError
-from models.options import GruOptions, NgramOptions
+from models.options import GruOptions, HashtagOptions, NgramOptions
 
 RECIPES = Path(__file__).with_name("recipes")
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -36,6 +36,7 @@ class DataRecipe:
     human_weight: PositiveFloat
     derived_weight: PositiveFloat
     padded_share: Share
+    invented_tag_share: Share
     withheld_share: Share
 
 
@@ -55,6 +56,17 @@ class Schedule:
 class MemberRecipe(Generic[Shape]):
     shape: Shape
     schedule: Schedule
+
+
+@dataclass(frozen=True)
+class HashtagRecipe:
+    shape: HashtagOptions
+    schedule: Schedule
+    walks: PositiveInt
+    walk_length: Annotated[int, Field(ge=2)]
+    rarest_word: PositiveInt
+    commonest_share: PositiveFloat
+    renamed_weight: NonNegativeFloat
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,7 @@ class Recipe:
     char_ngrams: MemberRecipe[NgramOptions] | None = None
     word_ngrams: MemberRecipe[NgramOptions] | None = None
     hand_features: Schedule | None = None
+    hashtags: HashtagRecipe | None = None
 
     def __post_init__(self) -> None:
         schedules = [member.schedule for member in (self.gru, self.char_ngrams, self.word_ngrams) if member]

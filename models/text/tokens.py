@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Hashes, Ints
 from models.jit import kernel
 from models.text.lexicon import Lexicon, traits_of
 from models.text.normalise import normalise
 from models.text.scan import scan
+from models.text.tags import Tags, find_tags
 from models.text.words import Words, number_words
 
 # The members learnt from texts of up to about this many tokens. A longer post is read as overlapping passages.
@@ -25,15 +26,21 @@ class Tokens(NamedTuple):
     starts: Ints  # For each passage: its first token.
     lengths: Ints  # For each passage: how many tokens it has. Never zero.
     posts: Ints  # For each passage: the text that it comes from. A text without tokens has no passage.
+    tags: Tags
 
     def only(self, passages: Ints) -> "Tokens":
         return self._replace(starts=self.starts[passages], lengths=self.lengths[passages], posts=self.posts[passages])
 
 
-def tokenise(texts: Sequence[str], lexicon: Lexicon) -> Tokens:
+def tokenise(texts: Sequence[str], lexicon: Lexicon, hidden_tags: Hashes | None = None) -> Tokens:
+    """Where one of `hidden_tags` has an opaque name, it is among the tags but gives no tokens."""
     chars, text_bounds = normalise(texts)
-    words, ids, shapes, token_bounds = number_words(chars, *scan(chars, text_bounds, lexicon))
-    return Tokens(words, traits_of(lexicon, words.hashes), ids, shapes, *_passages(token_bounds))
+    spans, span_bounds = scan(chars, text_bounds, lexicon)
+    tags = find_tags(chars, text_bounds, spans, span_bounds, lexicon)
+    if hidden_tags is not None:
+        spans, span_bounds = tags.without_opaque(hidden_tags, spans, span_bounds)
+    words, ids, shapes, token_bounds = number_words(chars, spans, span_bounds)
+    return Tokens(words, traits_of(lexicon, words.hashes), ids, shapes, *_passages(token_bounds), tags)
 
 
 @kernel

@@ -52,7 +52,7 @@ def test_every_score_is_under_its_own_name(classifier):
     [
         "Thanks for the recipe, everyone loved it.",
         "उनका बेटा स्कूल में हिंदी पढ़ाता है।",
-        "yeh assignment kal tak dena hai, phir chutney banayenge",
+        "Kshitij aur Akshita kal shaam chai pe aa rahe hain",
         "Please finish it before the class ends.",
         "🙏🏽🌻🎂",
         FILLER * 1000,
@@ -88,7 +88,13 @@ def test_abuse_is_found_anywhere_in_a_long_post(verdict, before, after):
 
 @pytest.mark.parametrize(
     ("text", "language"),
-    [("Modi is visiting Delhi today", "en"), ("kal milte hain bhai", "hi"), ("आज Monday है", "hi"), ("🎉", "en")],
+    [
+        ("Modi is visiting Delhi today", "en"),
+        ("kal milte hain bhai", "hi"),
+        ("आज Monday है", "hi"),
+        ("🎉", "en"),
+        ("hi", "en"),
+    ],
 )
 def test_language(verdict, text, language):
     assert verdict(text)["language"] == language

@@ -24,7 +24,7 @@ def policy_of(tmp_path, text):
 def test_the_strongest_action_wins_and_names_its_rules(tmp_path, scores, ruling):
     text = "\ufeff[review]\r\ntoxicity = 0.5\r\noffense = 0.1\r\n[block]\r\ninsult = 0.8\r\novert_aggression = 1\r\n"
     row = np.array([[({"NOT": 1} | scores).get(name, 0) for name in COLUMN]], float)
-    assert policy_of(tmp_path, text).rule_on(row) == [ruling]
+    assert policy_of(tmp_path, text).rule_on(row, row) == [ruling]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 
 from models.classifier import Classifier
 from models.errors import SettingError
-from models.features.hand import hand_features
+from models.members import Members
 from models.tasks import COLUMN
 from models.text.lexicon import empty_lexicon
 from tests.helpers import postwarden
@@ -23,7 +23,7 @@ from training.sources import read_source
 
 RUDE, KIND = ("zorp", "blarg", "snerk"), ("plim", "fleem", "quill")
 POSTS = [
-    (f"{opening} {word} {closing} {number}", word in RUDE)
+    (f"{opening} {word} {closing} {number} #{'bad' if word in RUDE else 'good'}{number % 4}", word in RUDE)
     for number, opening, word, closing in product(range(40), ("you are a", "what a"), RUDE + KIND, ("today", "!"))
 ]
 
@@ -61,6 +61,7 @@ def recipe_file(data):
         "profanity_ratings": '"rated.csv"',
         "profanity_lists": "[]",
         "withheld_share": "0.3",
+        "commonest_share": "0.4",
         "folds": "2",
         "rounds": "3",
         "smallest_leaf": "10",
@@ -89,7 +90,8 @@ def test_the_bundle_serves_what_it_learnt(trained):
     ]
     card = (trained / "README.md").read_text("utf-8")
     assert all(
-        words in card for words in (classifier.model, "model-labelled", "| Without gru |", "| The ensemble | 1.000 |")
+        words in card
+        for words in (classifier.model, "model-labelled", "| Without hashtags |", "| The ensemble | 1.000 |")
     )
 
 
@@ -119,7 +121,7 @@ def test_a_member_is_served_as_it_was_trained(recipe_file, monkeypatch, kind):
 
     monkeypatch.setattr(fit_members, "descend", descend_and_look)
     member = getattr(fit_members, f"fit_{kind}")(examples, getattr(load_recipe(str(recipe_file)), kind))
-    served = member.load().logits(examples.tokens, hand_features(examples.tokens))
+    served = Members([member]).read(examples.tokens).logits[:, 0]
     np.testing.assert_allclose(served, in_training[0], atol=0.05)
 
 

@@ -1,0 +1,83 @@
+"""Learn hashtag vectors from a stream, in a bundle's space: skip-gram with the context vectors frozen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats, Hashes, Ints
+from models.hashtags.graph import walks_from
+from models.hashtags.space import HashtagSpace, is_vector
+from models.hashtags.window import MOST_POSTS, Window
+from models.jit import helper, kernel
+from models.matmul import dot
+from models.text.lexicon import Lexicon
+from models.text.tokens import tokenise
+
+NOISE_POWER = 0.75  # word2vec's: negative samples are drawn by count to this power.
+_NOISE_TABLE = 1 << 19
+_WALKS_A_USE, _FEWEST_FIRST_WALKS, _MOST_WALKS = 16, 128, 2048
+_FIRST_RATE, _DRIFT_RATE = 0.02, 0.01
+
+
+class Lesson(NamedTuple):
+    """The tags that a batch of posts has something to say about."""
+
+    hashes: Hashes
+    names: list[str]
+    uses: Ints
+
+
+class Learner:
+    """It keeps the window and no vectors. Each update starts from the stored vector, which learners can so share."""
+
+    def __init__(self, lexicon: Lexicon, space: HashtagSpace, most_posts: int = MOST_POSTS, seed: int = 0) -> None:
+        self._lexicon, self._space = lexicon, space
+        self.window = Window(space, most_posts)
+        self._random = np.random.default_rng(seed)
+        shares = (space.context_counts**NOISE_POWER).cumsum()
+        self._noise = np.searchsorted(shares, self._random.random(_NOISE_TABLE) * shares[-1:].sum()).astype(np.int32)
+
+    def read(self, texts: Sequence[str]) -> Lesson:
+        tokens = tokenise(texts, self._lexicon)
+        hashes, uses = np.unique(self.window.add(tokens), return_counts=True)
+        return Lesson(hashes, tokens.tags.names_of(hashes), uses.astype(np.int32))
+
+    def learn(self, lesson: Lesson, stored: Floats | None = None) -> Floats:
+        """New vectors from the stored ones. Zeros mean none, in either: a new tag waits for a few distinct posts."""
+        options, vectors = self._space.options, self._space.vectors_of(lesson.hashes, stored)
+        graph, vertices = self.window.graph(lesson.hashes)
+        posts, is_new = graph.degrees(vertices), ~is_vector(vectors)
+        # A known tag moves in step with its new uses. A new one takes all that the window has on it.
+        counts = np.where(is_new, np.maximum(posts * _WALKS_A_USE, _FEWEST_FIRST_WALKS), lesson.uses * _WALKS_A_USE)
+        counts = np.where(posts < np.where(is_new, options.fewest_posts, 1), 0, counts.clip(max=_MOST_WALKS))
+        seed = int(self._random.integers(2**31))
+        walks = walks_from(graph, np.repeat(vertices, counts), options.window, options.p, options.q, seed)
+        rates = np.where(is_new, _FIRST_RATE, _DRIFT_RATE).astype(np.float32)
+        _skip_gram(vectors, counts, rates, walks, self._space.contexts, self._noise, options.negatives)
+        return vectors
+
+
+@kernel
+def _skip_gram(
+    vectors: Floats, counts: Ints, rates: Floats, walks: Ints, contexts: Floats, noise: Ints, negatives: int
+) -> None:
+    """Each vector has its count of the walks. gensim would do this, but it can't hold its context vectors still."""
+    done = 0
+    for tag, count in enumerate(counts):
+        for walk in range(count):
+            rate = rates[tag] * np.float32(2 - 2 * walk / count)  # Falling, so the last steps add little noise.
+            for context in walks[done + walk]:
+                if context < len(contexts):  # A word. Tags come and go, so none is a context.
+                    _nudge(vectors[tag], contexts[context], 1, rate)
+                    draw = int(np.random.random() * (len(noise) - negatives))
+                    for negative in noise[draw : draw + negatives]:
+                        _nudge(vectors[tag], contexts[negative], 0, rate)
+        done += count
+
+
+@helper
+def _nudge(vector: Floats, context: Floats, label: int, rate: np.float32) -> None:
+    step = np.float32(rate * (label - 1 / (1 + np.exp(min(-dot(vector, context), np.float32(20))))))
+    for index in range(len(vector)):
+        vector[index] += step * context[index]

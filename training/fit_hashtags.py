@@ -1,0 +1,109 @@
+"""node2vec on the graph of real posts and their tokens, then a regression on each post's tag vector."""
+
+from dataclasses import asdict
+from itertools import chain, compress
+
+import numpy as np
+import torch
+from gensim.models import Word2Vec
+from torch import nn
+from tqdm import trange
+
+from models.arrays import Floats, Hashes, Tensors
+from models.errors import SettingError
+from models.hashtags.graph import Graph, build_graph, edges_of, walks_from
+from models.hashtags.learner import NOISE_POWER, Learner
+from models.hashtags.member import post_vectors
+from models.hashtags.space import ABSENT, HashtagSpace, is_vector, rows_of
+from models.members import StoredMember
+from models.options import HashtagOptions
+from models.tasks import OUTPUTS
+from models.text.lexicon import Lexicon
+from models.text.tokens import Tokens, tokenise
+from training.descent import Examples, descend
+from training.fit_members import stored_tensors
+from training.recipe import HashtagRecipe
+
+
+def fit_hashtags(
+    real_posts: list[str], lexicon: Lexicon, examples: Examples, recipe: HashtagRecipe, seed: int
+) -> StoredMember:
+    tensors = _word_contexts(tokenise(real_posts, lexicon), recipe, seed)
+    tensors |= _tag_vectors(real_posts, lexicon, tensors, recipe.shape, seed)
+    tags = examples.tokens.tags
+    posts, vectors = post_vectors(HashtagSpace(recipe.shape, tensors), tags.posts, tags.hashes)
+    if not len(posts):
+        raise SettingError("the data has too few hashtags to learn from: leave [hashtags] out of the recipe")
+    tagged, mean = examples.only(np.searchsorted(examples.tokens.posts, posts).astype(np.int32)), vectors.mean(axis=0)
+    centred, model = torch.from_numpy(vectors - mean), nn.Linear(recipe.shape.width, OUTPUTS)
+    descend("Hashtags", model, lambda batch: model(centred[batch]), tagged, recipe.schedule)
+    # The fitted bias is dropped. It is the rate among all tagged posts, which says nothing of this post's tags.
+    weight = stored_tensors(model)["weight"]
+    return StoredMember("hashtags", asdict(recipe.shape), tensors | {"weight": weight, "bias": -weight @ mean})
+
+
+def _word_contexts(posts: Tokens, recipe: HashtagRecipe, seed: int) -> Tensors:
+    """node2vec on the whole graph. The words' context vectors are what is kept."""
+    graph, hashes, is_tag = _graph(posts, recipe)
+    shape, vertices = recipe.shape, np.arange(len(hashes), dtype=np.int32)
+    counts = graph.degrees(vertices)
+
+    def round_of_walks(number: int) -> list[list[int]]:
+        starts = np.random.default_rng([seed, number]).permutation(vertices)
+        onward = walks_from(graph, starts, recipe.walk_length - 1, shape.p, shape.q, seed + number)
+        walks: list[list[int]] = np.column_stack([starts, onward]).tolist()
+        return walks
+
+    model = Word2Vec(
+        vector_size=shape.width,
+        sg=1,
+        window=shape.window,
+        shrink_windows=False,
+        negative=shape.negatives,
+        ns_exponent=NOISE_POWER,
+        sample=0,
+        min_count=0,
+        workers=1,  # With more, no two runs agree.
+        seed=seed,
+    )
+    # A walk visits a token in proportion to its degree.
+    model.build_vocab_from_freq(dict(enumerate(counts.tolist())))
+    rounds = map(round_of_walks, trange(recipe.walks, desc="node2vec", unit=" rounds", mininterval=5))
+    model.train(chain.from_iterable(rounds), total_examples=recipe.walks * len(vertices), epochs=1)
+    contexts = model.syn1neg[[model.wv.key_to_index[word] for word in vertices[~is_tag].tolist()]]
+    return {
+        "context_hashes": hashes[~is_tag],
+        "context_counts": counts[~is_tag],
+        "contexts": contexts.astype(np.float16),
+    }
+
+
+def _tag_vectors(posts: list[str], lexicon: Lexicon, contexts: Tensors, shape: HashtagOptions, seed: int) -> Tensors:
+    """Learnt as a stream's are. gensim's own predict tags as well as words, and lie far from where a stream's land."""
+    space = HashtagSpace(
+        shape, contexts | _stored_tags(np.zeros(0, np.uint64), [], np.zeros((0, shape.width), np.float32))
+    )
+    learner = Learner(lexicon, space, most_posts=len(posts), seed=seed)
+    lesson = learner.read(posts)
+    return _stored_tags(lesson.hashes, lesson.names, learner.learn(lesson))
+
+
+def _stored_tags(hashes: Hashes, names: list[str], vectors: Floats) -> Tensors:
+    learnt = is_vector(vectors)
+    return {
+        "tag_hashes": hashes[learnt],
+        "tag_vectors": vectors[learnt].astype(np.float16),
+        "tag_names": np.frombuffer(" ".join(compress(names, learnt)).encode(), np.uint8),
+    }
+
+
+def _graph(posts: Tokens, recipe: HashtagRecipe) -> tuple[Graph, Hashes, np.ndarray]:
+    """Without the commonest words, through which a walk would forget at once where it came from."""
+    edges = edges_of(posts)
+    hashes, firsts, counts = np.unique(edges.hashes, return_index=True, return_counts=True)
+    is_tag = edges.to_tag[firsts]
+    useful_word = (counts >= recipe.rarest_word) & (counts <= recipe.commonest_share * (posts.posts[-1] + 1))
+    kept = np.where(is_tag, counts >= recipe.shape.fewest_posts, useful_word)
+    vertices = rows_of(hashes[kept], edges.hashes)
+    graph = build_graph(edges.posts[vertices != ABSENT], vertices[vertices != ABSENT], int(kept.sum()))
+    return graph, hashes[kept], is_tag[kept]
