@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from models.errors import PostwardenError
-from postwarden.commands import label, learn, local
+from postwarden.commands import hashtags, label, learn, local
 from worker.logs import start_logging
 
 _INTERRUPTED = 130
@@ -18,6 +18,7 @@ _INTERRUPTED = 130
 @click.group(
     commands=[
         label.run,
+        hashtags.hashtags,
         label.classify,
         label.publish,
         label.tail,

@@ -11,7 +11,8 @@ import click
 from worker.settings import Settings
 
 Command = Callable[..., Any]
-MODEL = ("model", "device", "policy")
+MODEL = ("model", "device", "policy", "redis_url")
+METRICS = ("metrics_port", "metrics_host")
 CLUSTER = ("brokers", "partitions")
 
 

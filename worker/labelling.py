@@ -1,10 +1,10 @@
 """Give posts their verdicts, wherever they came from."""
 
-import gc
 from collections.abc import Sequence
 
 from models.classifier import Classifier
 from models.verdicts import Verdict, unscored
+from worker.collector import collect_rarely
 from worker.posts import InvalidPost, Post
 from worker.settings import Settings
 
@@ -12,10 +12,14 @@ from worker.settings import Settings
 def load_classifier(settings: Settings) -> Classifier:
     """Ready to go: the first batch won't wait for kernels to compile."""
     classifier = Classifier(settings.model, settings.device, settings.policy)
-    classifier.classify(["warm up"])
-    # A batch makes thousands of short-lived dicts and no cycles. Don't let them set off sweeps of everything else.
-    gc.freeze()
-    gc.set_threshold(100_000)
+    classifier.classify(["#warm up"])
+    if settings.redis_url:
+        from worker.hashtags.bundled import space_of
+        from worker.hashtags.cache import VectorCache
+
+        classifier.fresh_vectors = VectorCache(settings.redis_url, space_of(classifier.hashtags, classifier.model))
+        classifier.classify(["#warm up"])  # Connects, and says at once if Redis can't be reached.
+    collect_rarely()
     return classifier
 
 

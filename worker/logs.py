@@ -1,6 +1,7 @@
 """Logs go to standard error, and never hold a post's text."""
 
 import logging
+import threading
 
 _SECONDS_BETWEEN_REPEATS = 30
 
@@ -27,9 +28,13 @@ def start_logging() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", handlers=[handler])
     for package in ("postwarden", "worker", "training"):
         logging.getLogger(package).setLevel(logging.INFO)
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+    for library in ("aiokafka", "faust", "mode"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
 def log_kafka_errors() -> None:
-    """Call once connected. Before that they would only repeat the error that the command reports."""
-    logging.getLogger("aiokafka").setLevel(logging.ERROR)
+    """Call once connected: before that they would only repeat the error that the command reports."""
+    # Not at once, as a new cluster's first answer is that it has no group coordinator yet.
+    timer = threading.Timer(5, logging.getLogger("aiokafka").setLevel, [logging.ERROR])
+    timer.daemon = True
+    timer.start()

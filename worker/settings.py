@@ -11,8 +11,8 @@ _TOPIC = re.compile(r"(?!\.\.?$)[a-zA-Z0-9._-]{1,249}")
 _BROKER = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:(?P<port>[0-9]{1,5}))?")
 
 
-def _setting(default: Any, help_text: str, kind: type = str) -> Any:
-    return field(default=default, metadata={"help": help_text, "type": kind})
+def _setting(default: Any, help_text: str, kind: type = str, secret: bool = False) -> Any:
+    return field(default=default, repr=not secret, metadata={"help": help_text, "type": kind})
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,12 @@ class Settings:
     dead_letter_topic: str = _setting("posts.dead", "The topic of records that are no valid post.")
     partitions: int = _setting(6, "Partitions of a topic that postwarden creates.", int)
     group: str = _setting("postwarden", "The consumer group. Workers in one group share the posts.")
+    redis_url: str | None = _setting(
+        None, "Where fresh hashtag vectors are kept, as redis://HOST:PORT/DB.", secret=True
+    )
+    most_lag: int = _setting(100_000, "How many records a learner may fall behind before it skips ahead.", int)
+    metrics_port: int | None = _setting(None, "Serve /metrics on this port.", int)
+    metrics_host: str = _setting("127.0.0.1", "The address to serve metrics on.")
     model: Path | None = _setting(None, "A bundle's folder.  [default: the packaged bundle]", Path)
     device: str = _setting("auto", "Where the GRU runs: auto, cpu, cuda or cuda:N.")
     policy: Path | None = _setting(None, "A TOML file of thresholds.  [default: the packaged policy]", Path)
@@ -36,6 +42,10 @@ class Settings:
                 raise SettingError(f"{topic!r} can't be a topic: use up to 249 letters, digits, '.', '_' and '-'")
         if not 1 <= self.partitions <= 10_000:
             raise SettingError("--partitions must be from 1 to 10000")
+        if self.most_lag < 1:
+            raise SettingError("--most-lag must be at least 1")
+        if self.metrics_port is not None and not 0 < self.metrics_port < 2**16:
+            raise SettingError("--metrics-port must be from 1 to 65535")
         if not self.group:
             raise SettingError("--group can't be empty")
 

@@ -10,7 +10,7 @@ from io import BufferedIOBase, BytesIO
 import click
 
 from models.errors import PostwardenError
-from postwarden.options import CLUSTER, MODEL, with_settings
+from postwarden.options import CLUSTER, METRICS, MODEL, with_settings
 from worker.files import Row, read_rows
 from worker.posts import InvalidPost
 from worker.settings import Settings
@@ -47,7 +47,7 @@ class _Refusals:
 
 
 @click.command()
-@with_settings(*CLUSTER, "input_topic", "output_topic", "dead_letter_topic", "group", *MODEL)
+@with_settings(*CLUSTER, "input_topic", "output_topic", "dead_letter_topic", "group", *MODEL, *METRICS)
 def run(settings: Settings) -> None:
     """Label the input topic. Start more copies to scale."""
     import uvloop

@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import socket
 import subprocess
 import time
 
+import psutil
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
@@ -16,6 +18,17 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
+
+
+def peak_memory(process, until):
+    sizes = []
+    wait_until(lambda: sizes.append(psutil.Process(process.pid).memory_info().rss) or until())
+    return max(sizes)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 class Topics:
@@ -35,9 +48,12 @@ class Topics:
         return postwarden(*arguments, env=self.environment, **options)
 
     def start_worker(self):
+        return self.start("run")
+
+    def start(self, *arguments):
         log = self._folder / f"worker-{len(self._workers)}.log"
         with log.open("wb") as file:
-            worker = subprocess.Popen([*POSTWARDEN, "run"], env=self.environment, stderr=file)
+            worker = subprocess.Popen([*POSTWARDEN, *arguments], env=self.environment, stderr=file)
         self._workers.append(worker)
         worker.log = log.read_text
         wait_until(lambda: "Assigned partitions" in worker.log() or worker.poll() is not None)
@@ -91,8 +107,8 @@ class Topics:
     def size(self, topic):
         return self._with_ends(topic, lambda _, ends: asyncio.sleep(0, sum(ends.values())))
 
-    def committed(self):
-        offsets = self.admin(lambda admin: admin.list_consumer_group_offsets(self.group))
+    def committed(self, group_suffix=""):
+        offsets = self.admin(lambda admin: admin.list_consumer_group_offsets(self.group + group_suffix))
         return sum(each.offset for each in offsets.values())
 
     def wait_until_drained(self):

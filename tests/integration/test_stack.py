@@ -59,15 +59,17 @@ def test_a_worker_outlasts_a_restart_of_a_stack_that_keeps_its_data(tmp_path):
             assert {int(record.key) for record in topics.read(topics.output)} == set(range(100))
 
 
-def test_sigterm_stops_an_idle_worker_whose_broker_has_gone(tmp_path):
+def test_sigterm_stops_an_idle_worker_and_learner_whose_broker_has_gone(stack, tmp_path):
     with ExitStack() as cleanup:
         with stack_command("--kafka-port=0") as (_, brokers):
             topics = Topics(brokers, "gone", tmp_path)
             cleanup.callback(topics.kill_workers)
-            worker = topics.start_worker()
-        worker.terminate()
-        assert worker.wait(30) == 0
-        assert "Traceback" not in worker.log()
+            services = [topics.start_worker(), topics.start("hashtags", f"--redis-url={stack.redis_url}")]
+        for service in services:
+            wait_until(lambda service=service: "ERROR" in service.log())
+            service.terminate()
+            assert service.wait(30) == 0
+            assert "Traceback" not in service.log()
 
 
 def test_a_port_in_use_is_refused():
@@ -76,8 +78,9 @@ def test_a_port_in_use_is_refused():
     assert_one_line_error(result, 1, "in use", "--kafka-port")
 
 
-def test_the_demo_labels_every_sample():
+def test_the_demo_labels_every_sample_and_learns_a_new_tag():
     result = postwarden("demo", "--rate=500")
     assert result.returncode == 0, result.stderr.decode()
     assert f"{len(SAMPLE_TEXTS)} of {len(SAMPLE_TEXTS)} labelled" in result.stdout.decode()
+    assert re.search(r"New tag #frostwick, in \d+ posts: learnt, nearest to .*christmas", result.stdout.decode())
     assert "posts a second" in result.stdout.decode()

@@ -4,14 +4,13 @@ import signal
 import socket
 import subprocess
 
-import psutil
 import pytest
 from aiokafka import AIOKafkaProducer
 from aiokafka.partitioner import DefaultPartitioner
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 
 from tests.helpers import POSTWARDEN, SAMPLE_TEXTS, as_lines, assert_one_line_error, json_lines, postwarden
-from tests.integration.harness import wait_until
+from tests.integration.harness import peak_memory, wait_until
 
 
 def post(**fields):
@@ -110,7 +109,7 @@ def test_records_that_grow_past_the_brokers_limit_do_not_stop_the_stream(topics)
 
 
 @pytest.mark.parametrize("compression", [0, 1], ids=["plain", "gzip"])
-def test_a_header_name_that_is_not_utf8_does_not_stop_the_stream(topics, compression):
+def test_a_header_name_that_is_not_utf8_stops_neither_worker_nor_learner(stack, topics, compression):
     class Latin1(str):
         def encode(self, *_):
             return super().encode("latin-1")
@@ -129,6 +128,8 @@ def test_a_header_name_that_is_not_utf8_does_not_stop_the_stream(topics, compres
     topics.wait_until_drained()
     verdicts = sorted((record.key, list(record.headers)) for record in topics.read(topics.output))
     assert verdicts == [(b"0", []), (b"1", [("caf\ufffd", b"x")]), (b"2", [])]
+    topics.start("hashtags", f"--redis-url={stack.redis_url}")
+    wait_until(lambda: topics.committed("-hashtags") == 3)
 
 
 def test_memory_is_bounded_when_records_are_large_and_compress_well(topics):
@@ -136,9 +137,7 @@ def test_memory_is_bounded_when_records_are_large_and_compress_well(topics):
     large = {"value": post(text="hi", padding="x" * 500_000)}
     topics.produce(*[large] * 1500, compression_type="zstd")
     worker = topics.start_worker()
-    sizes = []
-    wait_until(lambda: sizes.append(psutil.Process(worker.pid).memory_info().rss) or topics.committed() == 1500)
-    assert max(sizes) < 500_000_000
+    assert peak_memory(worker, until=lambda: topics.committed() == 1500) < 500_000_000
 
 
 def test_batches_keep_to_a_topics_own_size_limit(topics):

@@ -50,7 +50,7 @@ def test_serving_on_a_cpu_imports_no_training_library():
     )
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "numba" in imported
-    assert not imported & {"torch", "lightgbm", "sklearn"}
+    assert not imported & {"torch", "lightgbm", "sklearn", "faust", "redis"}
 
 
 def test_a_setting_is_a_variable_and_its_flag_wins(tmp_path):
@@ -74,6 +74,9 @@ def test_a_setting_is_a_variable_and_its_flag_wins(tmp_path):
         (["run", "--output-topic=posts"], "must all differ"),
         (["run", "--input-topic=my posts"], "can't be a topic"),
         (["run", "--partitions=99999999999"], "--partitions must be"),
+        (["hashtags"], "give --redis-url"),
+        (["hashtags", "similar", "two words"], "a tag is one run"),
+        (["classify", "--text=hi", "--redis-url=localhost:6379"], "redis://HOST"),
         (["tail", "--brokers=localhost:99999"], "HOST:PORT"),
         (["train", "--recipe=best", "--data=.", "--out=nowhere"], "no recipe best"),
     ],

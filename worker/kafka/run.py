@@ -13,6 +13,7 @@ from worker.kafka.loop import ConsumeLoop
 from worker.kafka.sender import open_producer
 from worker.labelling import load_classifier
 from worker.logs import log_kafka_errors
+from worker.metrics import serve_metrics
 from worker.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,7 @@ async def run_worker(settings: Settings) -> None:
 
 async def _serve(settings: Settings, stop: asyncio.Event) -> None:
     classifier = load_classifier(settings)
+    serve_metrics(settings)
     _, output, dead = await ensure_topics(
         settings, settings.input_topic, settings.output_topic, settings.dead_letter_topic
     )
@@ -58,8 +60,7 @@ async def _serve(settings: Settings, stop: asyncio.Event) -> None:
         rebalance_timeout_ms=300_000,
     )
     async with open_producer(settings, output, dead) as producer, started(consumer):
-        # Not at once: a new cluster's first answer is that it has no group coordinator yet.
-        asyncio.get_running_loop().call_later(5, log_kafka_errors)
+        log_kafka_errors()
         loop = ConsumeLoop(classifier, consumer, producer, output, dead)
         consumer.subscribe([settings.input_topic], listener=loop)
         log.info(

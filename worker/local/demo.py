@@ -1,4 +1,4 @@
-"""Stream the sample posts through real Kafka and a real worker."""
+"""Stream the sample posts through real Kafka, a real worker and a real hashtag learner."""
 
 import asyncio
 import os
@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.live import Live
 
 from models.errors import PostwardenError
+from worker.hashtags.similar import TagSearch
 from worker.kafka.cluster import ensure_topics
 from worker.kafka.sender import open_producer, send
 from worker.kafka.tail import follow
@@ -21,6 +22,7 @@ from worker.local.stack import local_stack
 from worker.settings import Settings
 
 SAMPLES = Path(__file__).with_name("sample_posts.txt")
+NEW_TAG = "#frostwick"  # Made up, and used by some of the samples.
 _SECONDS_OF_SILENCE = 300  # The first verdict may wait for the kernels to compile.
 
 
@@ -29,11 +31,16 @@ def run_demo(rate: float) -> None:
     with ExitStack() as cleanup:
         with notes.status("Starting Kafka and Redis"):
             stack = cleanup.enter_context(local_stack())
-        settings = Settings(brokers=stack.brokers)
-        worker = cleanup.enter_context(_service("Worker", ["run", f"--brokers={stack.brokers}"], stack.folder))
-        board = Board(SAMPLES.read_text("utf-8").splitlines(), console.height)
+        settings = Settings(brokers=stack.brokers, redis_url=stack.redis_url)
+        services = [
+            cleanup.enter_context(
+                _service(name, [command, f"--brokers={stack.brokers}", f"--redis-url={stack.redis_url}"], stack.folder)
+            )
+            for name, command in (("Worker", "run"), ("Learner", "hashtags"))
+        ]
+        board = Board(SAMPLES.read_text("utf-8").splitlines(), NEW_TAG, console.width, console.height)
         with Live(board, console=console, refresh_per_second=8):
-            asyncio.run(_stream(settings, rate, board, [worker, *stack.children]))
+            asyncio.run(_stream(settings, rate, board, services + stack.children))
     notes.print('Stopped everything. Now try your own: .venv/bin/postwarden classify --text "…"', markup=False)
 
 
@@ -56,11 +63,13 @@ async def _stream(settings: Settings, rate: float, board: Board, children: list[
         # The first post finds out when the worker is ready; the rest follow its verdict.
         await publish(range(1))
         publishing, heard = None, time.monotonic()
+        watching = asyncio.create_task(_watch_tag(settings, board))
         async for verdicts in batches:
             for verdict in verdicts:
                 board.add(orjson.loads(verdict))
                 heard = time.monotonic()
-            if board.done:
+            if watching.done():
+                watching.result()
                 return
             if verdicts and not publishing:
                 publishing = asyncio.create_task(publish(range(1, len(board.texts))))
@@ -70,3 +79,14 @@ async def _stream(settings: Settings, rate: float, board: Board, children: list[
                 raise PostwardenError(
                     "the demo's verdicts stopped coming: run `postwarden stack` and `postwarden run` to see why"
                 )
+
+
+async def _watch_tag(settings: Settings, board: Board) -> None:
+    """Show the new tag's neighbours as it is learnt. Return once it has some, and every post is labelled."""
+    search = TagSearch(settings)
+    while True:
+        all_labelled = board.all_labelled
+        await asyncio.sleep(1)
+        board.neighbours = [name for name, _ in await asyncio.to_thread(search.nearest, NEW_TAG, 4) or ()]
+        if all_labelled and board.neighbours:
+            return

@@ -1,0 +1,1 @@
+"""The hashtag learner, and the Redis store through which it reaches the workers."""
