@@ -19,6 +19,8 @@ setup: .venv/.every-extra stack
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed --data $(DATA)
+	$(BIN)/python -m benchmarks.hashtag_quality --data $(DATA)
+	$(BIN)/python -m benchmarks.learner_load --data $(DATA)
 
 stack: .venv/.base
 	@scripts/install-programs.sh

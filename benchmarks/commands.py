@@ -1,12 +1,14 @@
-"""Time postwarden's commands as users run them: in processes of their own, once those have started."""
+"""Run postwarden's commands as users do, in processes of their own, and see what they cost once started (Linux)."""
 
 import asyncio
 import os
 import subprocess
 import sys
+import time
 import uuid
-from contextlib import aclosing
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import orjson
@@ -24,51 +26,70 @@ class Cost:
     megabytes: float  # The peak.
 
 
-def write_posts(texts: list[str], path: Path) -> Path:
-    path.write_bytes(b"".join(orjson.dumps({"id": number, "text": text}) + b"\n" for number, text in enumerate(texts)))
-    return path
+def own_topics(brokers: str, redis_url: str | None = None) -> Settings:
+    name = uuid.uuid4().hex
+    topics = (f"{name}.{suffix}" for suffix in ("posts", "labeled", "dead"))
+    return Settings(brokers, *topics, group=name, redis_url=redis_url, device="cpu")
+
+
+def as_lines(texts: list[str]) -> bytes:
+    return b"".join(orjson.dumps({"id": number, "text": text}) + b"\n" for number, text in enumerate(texts))
+
+
+@contextmanager
+def started(command: list[str], settings: Settings) -> Iterator[subprocess.Popen[bytes]]:
+    values = {setting.name: getattr(settings, setting.name) for setting in fields(settings)}
+    environment = os.environ | {f"POSTWARDEN_{name.upper()}": str(value) for name, value in values.items() if value}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*POSTWARDEN, *command], env=environment, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def publish(texts: list[str], settings: Settings) -> None:
+    with started(["publish", "-"], settings) as process:
+        process.communicate(as_lines(texts))
+        assert process.returncode == 0
 
 
 def time_classify(texts: list[str], folder: Path) -> Cost:
     """The clock runs from the first post's verdict to the last one's."""
-    command = [*POSTWARDEN, "classify", "--device=cpu"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        assert process.stdin
-        assert process.stdout
-        process.stdin.write(b'{"text": "ready?"}\n')
+    (folder / "posts.jsonl").write_bytes(as_lines(texts))
+    with started(["classify"], Settings(device="cpu")) as process:
+        process.stdin.write(as_lines(["ready?"]))
         process.stdin.flush()
         process.stdout.readline()
-        before = _cost(process.pid)
-        with subprocess.Popen(["cat", write_posts(texts, folder / "posts.jsonl")], stdout=process.stdin):
+        before = cost_of(process.pid)
+        with subprocess.Popen(["cat", folder / "posts.jsonl"], stdout=process.stdin):
             for _ in texts:
                 process.stdout.readline()
-        return _since(before, process.pid)
+        return cost_since(before, process.pid)
 
 
-def time_run(texts: list[str], folder: Path, brokers: str) -> Cost:
+def time_run(texts: list[str], settings: Settings) -> Cost:
     """The worker is paused while the posts are published, so that it meets a backlog."""
-    name = uuid.uuid4().hex
-    settings = Settings(brokers, f"{name}.posts", f"{name}.labeled", f"{name}.dead", group=name)
-    names = ("brokers", "input_topic", "output_topic", "dead_letter_topic", "group")
-    environment = os.environ | {f"POSTWARDEN_{name.upper()}": getattr(settings, name) for name in names}
+    with started(["run"], settings) as worker:
+        publish(["ready?"], settings)
+        asyncio.run(_await_verdicts(settings, 1))
+        psutil.Process(worker.pid).suspend()
+        publish(texts, settings)
+        before = cost_of(worker.pid)
+        psutil.Process(worker.pid).resume()
+        asyncio.run(_await_verdicts(settings, 1 + len(texts)))
+        return cost_since(before, worker.pid)
 
-    def publish(posts: list[str]) -> None:
-        command = [*POSTWARDEN, "publish", str(write_posts(posts, folder / "posts.jsonl"))]
-        subprocess.run(command, env=environment, check=True, capture_output=True)
 
-    with subprocess.Popen([*POSTWARDEN, "run", "--device=cpu"], env=environment, stderr=subprocess.DEVNULL) as worker:
-        try:
-            publish(["ready?"])
-            asyncio.run(_await_verdicts(settings, 1))
-            psutil.Process(worker.pid).suspend()
-            publish(texts)
-            before = _cost(worker.pid)
-            psutil.Process(worker.pid).resume()
-            asyncio.run(_await_verdicts(settings, 1 + len(texts)))
-            return _since(before, worker.pid)
-        finally:
-            psutil.Process(worker.pid).resume()
-            worker.terminate()
+def cost_of(pid: int) -> Cost:
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    process_clock = ~pid << 3 | 2  # As clock_getcpuclockid makes it: every thread's time, to the nanosecond.
+    return Cost(time.clock_gettime(process_clock), int(status["VmHWM"].split()[0]) / 1000)
+
+
+def cost_since(before: Cost, pid: int) -> Cost:
+    now = cost_of(pid)
+    return replace(now, cpu_seconds=now.cpu_seconds - before.cpu_seconds)
 
 
 async def _await_verdicts(settings: Settings, count: int) -> None:
@@ -76,17 +97,3 @@ async def _await_verdicts(settings: Settings, count: int) -> None:
         async for verdicts in batches:
             if (count := count - len(verdicts)) <= 0:
                 return
-
-
-def _cost(pid: int) -> Cost:
-    process = psutil.Process(pid)
-    nanoseconds = sum(
-        int(Path(f"/proc/{pid}/task/{thread.id}/schedstat").read_text().split()[0]) for thread in process.threads()
-    )
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return Cost(nanoseconds / 1e9, int(status["VmHWM"].split()[0]) / 1000)
-
-
-def _since(before: Cost, pid: int) -> Cost:
-    now = _cost(pid)
-    return replace(now, cpu_seconds=now.cpu_seconds - before.cpu_seconds)

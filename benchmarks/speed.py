@@ -9,9 +9,13 @@ from statistics import median
 
 import click
 
-from benchmarks.commands import Cost, time_classify, time_run
+from benchmarks.commands import Cost, own_topics, time_classify, time_run
+from benchmarks.learner import tagged_tweets
 from benchmarks.plain import PlainEnsemble
+from models.hashtags.learner import Learner
 from training.labelled import read_labelled
+from worker.hashtags.bundled import load_space
+from worker.hashtags.store import VectorStore
 from worker.labelling import load_classifier
 from worker.local.stack import local_stack
 from worker.logs import start_logging
@@ -30,6 +34,10 @@ def inputs(data: Path) -> dict[str, list[str]]:
         "OLID tweets": texts("olid/olid-training-v1.0.tsv"),
         "TRAC-1 Hindi": texts("trac1/agr_hi_train.csv", "trac1/agr_hi_dev.csv"),
         "Wikipedia comments": texts("jigsaw/train.csv")[:6000],
+        "tweets with hashtags": tagged_tweets(data),
+        "tweets with a made-up tag each": [
+            f"{tweet} #zq{number % 500}x" for number, tweet in enumerate(tagged_tweets(data)[:15_000])
+        ],
     }
 
 
@@ -38,6 +46,14 @@ def time_batches(classify: Callable[[list[str]], object], texts: list[str]) -> C
     for first in range(0, len(texts), _BATCH):
         classify(texts[first : first + _BATCH])
     return Cost(time.process_time() - start, 0)
+
+
+def store_vectors(texts: list[str], redis_url: str) -> None:
+    """As a learner beside the worker would have."""
+    lexicon, space = load_space(Settings())
+    learner = Learner(lexicon, space)
+    lesson = learner.read(texts)
+    VectorStore(redis_url, space).write(lesson.hashes, lesson.names, learner.learn(lesson))
 
 
 @click.command(help=__doc__)
@@ -55,11 +71,13 @@ def main(data: Path, rounds: int) -> None:
             "plain ensemble": lambda texts: time_batches(plain.classify, texts),
             "batch function": lambda texts: time_batches(lambda batch: classifier.classify(batch).as_dicts(), texts),
             "`classify`": lambda texts: time_classify(texts, Path(folder)),
-            "`run` through Kafka": lambda texts: time_run(texts, Path(folder), stack.brokers),
+            "`run` through Kafka": lambda texts: time_run(texts, own_topics(stack.brokers)),
+            "`run` with Redis": lambda texts: time_run(texts, own_topics(stack.brokers, stack.redis_url)),
         }
         click.echo("| Input | Path | µs of CPU a post | Posts a CPU-second | Against plain | Peak MB |")
         click.echo("| --- | --- | --- | --- | --- | --- |")
         for name, texts in inputs(data).items():
+            store_vectors(texts, stack.redis_url)
             # Paths take turns within a round, so that a noisy moment doesn't fall on one of them alone.
             costs = list(zip(*([path(texts) for path in paths.values()] for _ in range(rounds)), strict=True))
             seconds = [median(cost.cpu_seconds for cost in runs) / len(texts) for runs in costs]
