@@ -41,6 +41,7 @@ def run_demo(rate: float) -> None:
         board = Board(SAMPLES.read_text("utf-8").splitlines(), NEW_TAG, console.width, console.height)
         with Live(board, console=console, refresh_per_second=8):
             asyncio.run(_stream(settings, rate, board, services + stack.children))
+    console.line()
     notes.print('Stopped everything. Now try your own: .venv/bin/postwarden classify --text "…"', markup=False)
 
 
