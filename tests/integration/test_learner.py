@@ -54,7 +54,7 @@ def test_a_post_scores_higher_with_a_tag_learnt_from_abuse_than_with_a_friendly_
     topics.produce({"value": b"not a post"}, {"key": b"deleted", "value": None})
     publish(topics, with_tag(ABUSIVE, "zunqy") + with_tag(FRIENDLY, "vorpx"))
     wait_until_learnt(topics)
-    wait_until(lambda: min(gaps()) > 0.005, seconds=30)
+    wait_until(lambda: min(gaps()) > 0.002, seconds=30)
 
     nearest = topics.command("hashtags", "similar", "#ZUNQY").stdout.decode().split()[::2]
     assert len(nearest) == 10

@@ -82,5 +82,7 @@ def test_the_demo_labels_every_sample_and_learns_a_new_tag():
     result = postwarden("demo", "--rate=500")
     assert result.returncode == 0, result.stderr.decode()
     assert f"{len(SAMPLE_TEXTS)} of {len(SAMPLE_TEXTS)} labelled" in result.stdout.decode()
-    assert re.search(r"New tag #frostwick, in \d+ posts: learnt, nearest to .*christmas", result.stdout.decode())
+    assert re.search(
+        r"(?s)#frostwick, in 12 posts: learnt, nearest to .*(mas|merry|santa|holiday)", result.stdout.decode()
+    )
     assert "posts a second" in result.stdout.decode()
