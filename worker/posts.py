@@ -31,21 +31,17 @@ class InvalidPost(Exception):  # noqa: N818 (it is passed round as a value too)
         self.code, self.detail, self.id = code, detail, post_id
 
 
-def too_large() -> InvalidPost:
-    return InvalidPost("record_too_large", f"the limit is {MOST_BYTES} bytes")
-
-
 def decode_post(raw: bytes) -> Post | InvalidPost:
     if len(raw) > MOST_BYTES:
-        return too_large()
+        return InvalidPost("record_too_large", f"the limit is {MOST_BYTES} bytes")
     try:
-        return make_post(*(_parse_quickly(raw) or _parse_exactly(raw)))
+        return _make_post(*(_parse_quickly(raw) or _parse_exactly(raw)))
     except InvalidPost as invalid:
         # A fresh one, as the traceback would keep the parsed record in memory.
         return InvalidPost(invalid.code, invalid.detail, invalid.id)
 
 
-def make_post(fields: Any, meta: bytes | None = None) -> Post:
+def _make_post(fields: Any, meta: bytes | None) -> Post:
     if type(fields) is not dict:
         raise InvalidPost("not_an_object", 'a post is a JSON object, such as {"text": "hello"}')
     post_id, text = fields.get("id"), fields.get("text")
