@@ -28,6 +28,8 @@ class Window:
         """Take in the tagged posts that aren't here already, and return their tags: one for each use."""
         edges = edges_of(tokens)
         edges, fingerprints = self._unseen(edges.where(np.isin(edges.posts, tokens.tags.posts)))
+        if not len(fingerprints):  # Nothing new, so don't copy the whole window.
+            return edges.hashes
         rows = rows_of(self._space.context_hashes, edges.hashes)
         # A word with no context vector has nothing to teach.
         kept = edges.to_tag | (rows != ABSENT)
