@@ -12,8 +12,9 @@ from worker.settings import Settings
 
 Command = Callable[..., Any]
 MODEL = ("model", "device", "policy", "redis_url")
-METRICS = ("metrics_port", "metrics_host")
-CLUSTER = ("brokers", "partitions")
+METRICS = ("metrics_port", "metrics_host", "stall_timeout")
+_TLS = ("ssl_ca_file", "ssl_cert_file", "ssl_key_file", "ssl_key_password")
+CLUSTER = ("brokers", "partitions", "security_protocol", *_TLS, "sasl_mechanism", "sasl_username", "sasl_password")
 
 
 def with_settings(*names: str) -> Callable[[Command], Command]:

@@ -47,7 +47,9 @@ class _Refusals:
 
 
 @click.command()
-@with_settings(*CLUSTER, "input_topic", "output_topic", "dead_letter_topic", "group", *MODEL, *METRICS)
+@with_settings(
+    *CLUSTER, "input_topic", "output_topic", "dead_letter_topic", "group", "session_timeout", *MODEL, *METRICS
+)
 def run(settings: Settings) -> None:
     """Label the input topic. Start more copies to scale."""
     import uvloop
