@@ -1,26 +1,23 @@
-"""Join the teacher's labels and people's into the rows that the members learn from."""
+"""Join the teacher's labels, people's and the synthetic rows into what the members learn from."""
 
 from dataclasses import dataclass
-from itertools import compress, cycle, islice
-from string import ascii_lowercase
+from random import Random
 
 import numpy as np
 
-from models.arrays import Floats
-from models.tasks import COLUMN
-from training.labelled import Labelled
+from models.tasks import ATTRIBUTES, COLUMN
+from models.text.lexicon import Lexicon
 from training.recipe import DataRecipe
+from training.rows import Rows, human_rows, join
 from training.sources import Source, TeacherRows, squeeze
+from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped
+from training.synthetic.noise import misspelt, padded, with_invented_word
+from training.synthetic.phrasebook import Phrasebook
+from training.synthetic.scripts import Transliterator
+from training.synthetic.sentences import sentences
 
-_HARMLESS = 0.9  # A filler's least score for each of NAG and NOT.
-_PADDED_WORDS = (30, 120)
-
-
-@dataclass(frozen=True)
-class Rows:
-    texts: list[str]
-    targets: Floats  # NaN where a row has no label.
-    weights: Floats
+# Where a group's name was put into a post and the teacher is this unsure, its doubt is mostly the name's doing.
+_UNSURE = (0.08, 0.8)
 
 
 @dataclass(frozen=True)
@@ -31,47 +28,60 @@ class Corpus:
     withheld: Rows  # From all of the above, for the stacker.
 
 
-def build_corpus(teacher: TeacherRows, sources: list[Source], recipe: DataRecipe, seed: int) -> Corpus:
-    random = np.random.default_rng(seed)
+def build_corpus(
+    teacher: TeacherRows, sources: list[Source], books: list[Phrasebook], lexicon: Lexicon, recipe: DataRecipe, seed: int
+) -> Corpus:
     rows, by_people = _mix_in_human_labels(teacher, sources, recipe)
-    withheld = (random.random(len(rows.texts)) < recipe.withheld_share) & ~by_people
-    hindi = np.array(teacher.hindi)
-    parts = []
-    for chosen in (~withheld, withheld):
-        languages = [take(rows, np.flatnonzero(chosen & (hindi == is_hindi))) for is_hindi in (False, True)]
-        parts.append(join(languages + [_padded(part, recipe.padded_share, random) for part in languages]))
+    toxicity = rows.targets[:, COLUMN["toxicity"]]
+    trusted = ~(teacher.names_group & (toxicity > _UNSURE[0]) & (toxicity < _UNSURE[1]))
+    withheld = (np.random.default_rng(seed).random(len(rows.texts)) < recipe.withheld_share) & ~by_people
+    grower = _Grower(books, lexicon, recipe, seed, Transliterator(rows.take(np.flatnonzero(teacher.hindi)).texts))
+
+    def grown(chosen: np.ndarray, share: float) -> Rows:
+        parts = []
+        for language, rows_in_it in (("en", chosen & ~teacher.hindi), ("hi", chosen & teacher.hindi)):
+            real, derived = (rows.take(np.flatnonzero(rows_in_it & kind)) for kind in (teacher.real, ~teacher.real))
+            parts.append(grower.grow(language, real, derived, share))
+        return join(parts)
+
     human = join([human_rows(source.train) for source in sources])
     return Corpus(
-        by_teacher=_with_invented_tags(parts[0], recipe.invented_tag_share, random),
-        by_people=_with_invented_tags(human, recipe.invented_tag_share, random),
-        real_posts=list(compress(teacher.texts, ~withheld & teacher.real)),
-        withheld=parts[1],
+        by_teacher=grown(trusted & ~withheld, 1.0),
+        by_people=grower.with_invented_words(join([human, *grower.sentences(("en", "hi"), share=0.2)])),
+        real_posts=rows.take(np.flatnonzero(~withheld & teacher.real)).texts,
+        withheld=grown(trusted & withheld, recipe.withheld_share),
     )
 
 
-def invented_name(random: np.random.Generator) -> str:
-    """Half the time something that could be said aloud, else any letters; now and then with a number."""
-    alphabets = ("bcdfghjklmnprstvwxyz", "aeiouy", "bfglmnprstxz") if random.random() < 0.5 else (ascii_lowercase,) * 3
-    name = "".join(
-        letters[random.integers(len(letters))] for letters in islice(cycle(alphabets), int(random.integers(4, 12)))
-    )
-    return f"{name}{random.integers(3000)}" if random.random() < 0.15 else name
+class _Grower:
+    """Adds the synthetic rows to one language's."""
 
+    def __init__(
+        self, books: list[Phrasebook], lexicon: Lexicon, recipe: DataRecipe, seed: int, transliterate: Transliterator
+    ) -> None:
+        self._books, self._lexicon, self._recipe, self._transliterate = books, lexicon, recipe, transliterate
+        self._random, self._sampler = Random(seed), np.random.default_rng([seed, 1])
 
-def human_rows(labelled: Labelled) -> Rows:
-    return Rows(labelled.texts, labelled.targets(), np.ones(len(labelled.texts), np.float32))
+    def grow(self, language: str, real: Rows, derived: Rows, share: float) -> Rows:
+        recipe, random, sampler = self._recipe, self._random, self._sampler
+        parts = [real, derived, *self.sentences((language,), share)]
+        for book in (book for book in self._books if book.language == language):
+            parts += [with_groups_swapped(real, book, random), with_groups_added(real, book, self._lexicon, random)]
+        if language == "hi":
+            chosen = join([real, derived.sample(recipe.transliterated_share, sampler)])
+            parts.append(chosen.rewritten(lambda text: self._transliterate(text, random)))
+        rows = join(parts)
+        slips = rows.sample(recipe.misspelt_share, sampler).rewritten(lambda text: misspelt(text, random))
+        long = padded(rows.sample(recipe.padded_share, sampler), rows.harmless().texts, random)
+        return self.with_invented_words(join([rows, slips, long]))
 
+    def sentences(self, languages: tuple[str, ...], share: float) -> list[Rows]:
+        count = round(self._recipe.sentences_a_pattern * share)
+        return [sentences(book, count, self._random) for book in self._books if book.language in languages]
 
-def join(parts: list[Rows]) -> Rows:
-    return Rows(
-        [text for part in parts for text in part.texts],
-        np.concatenate([part.targets for part in parts]),
-        np.concatenate([part.weights for part in parts]),
-    )
-
-
-def take(rows: Rows, chosen: np.ndarray) -> Rows:
-    return Rows([rows.texts[row] for row in chosen], rows.targets[chosen], rows.weights[chosen])
+    def with_invented_words(self, rows: Rows) -> Rows:
+        share, random = self._recipe.invented_word_share, self._random
+        return rows.rewritten(lambda text: with_invented_word(text, random) if random.random() < share else text)
 
 
 def _mix_in_human_labels(teacher: TeacherRows, sources: list[Source], recipe: DataRecipe) -> tuple[Rows, np.ndarray]:
@@ -82,33 +92,8 @@ def _mix_in_human_labels(teacher: TeacherRows, sources: list[Source], recipe: Da
             if (row := row_of.get(squeeze(text))) is not None:
                 human[row] = np.where(np.isnan(targets), human[row], targets)
     mixed = teacher.scores + recipe.human_share * np.nan_to_num(human - teacher.scores)
+    # Each attribute is a way of being toxic. The teacher forgets that, and finds identity attacks in harmless posts.
+    mixed[:, ATTRIBUTES.columns] = np.minimum(mixed[:, ATTRIBUTES.columns], mixed[:, [COLUMN["toxicity"]]])
     by_people = np.isfinite(human).sum(axis=1) > 0
-    weights = np.select([by_people, np.array(teacher.real)], [recipe.human_weight, 1.0], recipe.derived_weight)
+    weights = np.select([by_people, teacher.real], [recipe.human_weight, 1.0], recipe.derived_weight)
     return Rows(teacher.texts, mixed, weights.astype(np.float32)), by_people
-
-
-def _with_invented_tags(rows: Rows, share: float, random: np.random.Generator) -> Rows:
-    """Rows keep their labels, so the members learn to lean less on a tag's letters."""
-    texts = list(rows.texts)
-    for row in np.flatnonzero(random.random(len(texts)) < share):
-        words = texts[row].split(" ")
-        words.insert(
-            random.choice([len(words), int(random.integers(len(words)))], p=[0.7, 0.3]), f"#{invented_name(random)}"
-        )
-        texts[row] = " ".join(words)
-    return Rows(texts, rows.targets, rows.weights)
-
-
-def _padded(rows: Rows, share: float, random: np.random.Generator) -> Rows:
-    """Rows set among harmless ones, with their own labels: neither abuse nor its absence depends on length."""
-    fillers = np.flatnonzero(rows.targets[:, [COLUMN["NAG"], COLUMN["NOT"]]].min(axis=1) > _HARMLESS)
-    short = np.array([text.count(" ") < _PADDED_WORDS[0] for text in rows.texts], bool)
-    fillers = fillers[short[fillers]]
-    cores = take(rows, np.flatnonzero(short & (random.random(len(short)) < share) & (len(fillers) > 0)))
-    texts = []
-    for core in cores.texts:
-        pieces, room = [core], random.integers(*_PADDED_WORDS) - core.count(" ")
-        while (room := room - (filler := rows.texts[fillers[random.integers(len(fillers))]]).count(" ") - 1) > 0:
-            pieces.insert(random.integers(len(pieces) + 1), filler)
-        texts.append(" ".join(pieces))
-    return Rows(texts, cores.targets, cores.weights)

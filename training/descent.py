@@ -15,7 +15,7 @@ from models.jit import kernel
 from models.tasks import TASKS
 from models.text.lexicon import Lexicon
 from models.text.tokens import Tokens, tokenise
-from training.corpus import Rows
+from training.rows import Rows
 from training.recipe import Schedule
 
 _WARM_UP = 0.02

@@ -25,11 +25,14 @@ from models.text.words import LINK_WORD, MENTION_WORD, SPAN_KIND
 from training.labelled import read_table
 from training.recipe import DataRecipe
 from training.sources import TeacherRows
+from training.synthetic.phrasebook import Phrasebook
 
+_UNCOUNTED_RARITY = 14.5
 _LISTED_SEVERITY = 1.5  # For a list that doesn't rate its words.
 # The Hindi sets are about Indian politics and films, and hold English posts too. So a word that is
 # merely a few times commoner in them, such as a name, says nothing of language.
 _TOPIC_ODDS, _STRONGEST_ODDS = 2.0, 4.0
+_DEVANAGARI_BLOCK, _HINGLISH_DISCOUNT = 0x900 >> 7, 0.3
 
 
 def _faces(mouths: str) -> list[str]:
@@ -82,15 +85,18 @@ _ROLE_WORDS = {
 }
 
 
-def fit_lexicon(teacher: TeacherRows, data: Path, recipe: DataRecipe) -> Lexicon:
+def fit_lexicon(teacher: TeacherRows, books: list[Phrasebook], data: Path, recipe: DataRecipe) -> Lexicon:
     roles = {word: ROLES.index(role) for role, words in _ROLE_WORDS.items() for word in words}
     columns = _counted(teacher, recipe.rarest_word) | {
         VALENCE: _listed(_valences()),
         PROFANITY: _listed(_severities(data, recipe)),
         ROLE: _listed(roles),
     }
-    hashes = np.unique(np.concatenate([words for words, _ in columns.values()]))
+    # Known to be words, so that cockatoo and hoedown are not taken for words run together.
+    uncounted, _ = _listed(dict.fromkeys(sorted(set().union(*(book.words() for book in books))), 0))
+    hashes = np.unique(np.concatenate([uncounted, *(words for words, _ in columns.values())]))
     traits = np.zeros((len(hashes), TRAITS), np.float16)
+    traits[np.searchsorted(hashes, uncounted), RARITY] = _UNCOUNTED_RARITY
     for column, (words, values) in columns.items():
         traits[np.searchsorted(hashes, words), column] = values
     return build_lexicon(hashes, traits.astype(np.float32))
@@ -99,7 +105,7 @@ def fit_lexicon(teacher: TeacherRows, data: Path, recipe: DataRecipe) -> Lexicon
 def _counted(teacher: TeacherRows, rarest: int) -> dict[int, tuple[Hashes, Floats]]:
     real = np.flatnonzero(teacher.real)
     tokens = tokenise([teacher.texts[row] for row in real], empty_lexicon())
-    is_hindi = np.array(teacher.hindi)[real][tokens.posts]
+    is_hindi = teacher.hindi[real][tokens.posts]
     in_hindi = is_hindi[np.searchsorted(tokens.starts, np.arange(len(tokens.ids)), side="right") - 1]
     # Hashtags don't count, or the run-together words in them would pass for words.
     typed = tokens.shapes[:, SPAN_KIND] == WORD
@@ -109,9 +115,12 @@ def _counted(teacher: TeacherRows, rarest: int) -> dict[int, tuple[Hashes, Float
     counts, hindi_share = english + hindi, (hindi.sum() + 1) / (typed.sum() + 2)
     odds = np.log((hindi / hindi_share + 1) / (english / (1 - hindi_share) + 1))
     evidence = np.where(odds > 0, np.maximum(odds - _TOPIC_ODDS, 0), odds).clip(-_STRONGEST_ODDS / 4, _STRONGEST_ODDS)
-    common = counts >= rarest
-    hashes = tokens.words.hashes
-    return {RARITY: (hashes[common], -np.log(counts[common] / counts.sum())), HINDI: (hashes[common], evidence[common])}
+    devanagari = tokens.words.codes[tokens.words.bounds[:-1]] >> 7 == _DEVANAGARI_BLOCK
+    shares = [part / max(part.sum(), 1) for part in (english, counts * devanagari, hindi * ~devanagari)]
+    # Hinglish's short words would otherwise make a cheap reading of any name.
+    rarities = -np.log(np.max([shares[0], shares[1], shares[2] * _HINGLISH_DISCOUNT], axis=0).clip(1e-9, 0.5))
+    common, hashes = counts >= rarest, tokens.words.hashes
+    return {RARITY: (hashes[common], rarities[common]), HINDI: (hashes[common], evidence[common])}
 
 
 def _listed(values: dict[str, float] | dict[str, int]) -> tuple[Hashes, Floats]:

@@ -23,6 +23,7 @@ from training.labelled import concatenate
 from training.recipe import Recipe
 from training.sources import Source, read_source, read_teacher
 from training.stack_rows import build_stack
+from training.synthetic.sentences import load_phrasebooks
 from training.validation import ENSEMBLE, Dev, validate
 
 log = logging.getLogger(__name__)
@@ -34,8 +35,9 @@ def train(recipe: Recipe, data: Path, out: Path) -> str:
     log.info("Reading the data")
     sources = {name: read_source(name, data) for name in recipe.data.sources}
     teacher = read_teacher([data / file for file in recipe.data.teacher])
-    lexicon = fit_lexicon(teacher, data, recipe.data)
-    corpus = build_corpus(teacher, list(sources.values()), recipe.data, recipe.seed)
+    books = load_phrasebooks()
+    lexicon = fit_lexicon(teacher, books, data, recipe.data)
+    corpus = build_corpus(teacher, list(sources.values()), books, lexicon, recipe.data, recipe.seed)
 
     log.info("Training the members")
     members = list(_fit_members(corpus, lexicon, recipe))

@@ -36,7 +36,10 @@ class DataRecipe:
     human_weight: PositiveFloat
     derived_weight: PositiveFloat
     padded_share: Share
-    invented_tag_share: Share
+    invented_word_share: Share
+    misspelt_share: Share
+    transliterated_share: Share
+    sentences_a_pattern: NonNegativeInt
     withheld_share: Share
 
 

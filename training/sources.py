@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Floats
 from models.errors import SettingError
@@ -26,8 +27,9 @@ class TeacherRows:
     """Model-labelled texts."""
 
     texts: list[str]
-    hindi: list[bool]
-    real: list[bool]  # A post as someone wrote it, not a splice, a crop or a template.
+    hindi: NDArray[np.bool_]
+    real: NDArray[np.bool_]  # A post as someone wrote it, not a splice, a crop or a template.
+    names_group: NDArray[np.bool_]  # A template, or a post with a group's name put in.
     scores: Floats
 
 
@@ -43,7 +45,7 @@ def read_source(name: str, data: Path) -> Source:
 
 
 def read_teacher(paths: list[Path]) -> TeacherRows:
-    texts, hindi, real, scores = [], [], [], []
+    texts, languages, origins, scores = [], [], [], []
     for path in paths:
         with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
             reader = csv.reader(file)
@@ -51,10 +53,11 @@ def read_teacher(paths: list[Path]) -> TeacherRows:
             text, language, origin, *columns = map(header.index, ("text", "language", "origin", *COLUMN))
             for cells in reader:
                 texts.append(cells[text])
-                hindi.append(cells[language] == "hi")
-                real.append(cells[origin] == "post")
+                languages.append(cells[language])
+                origins.append(cells[origin])
                 scores.append([float(cells[column]) for column in columns])
-    return TeacherRows(texts, hindi, real, np.array(scores, np.float32))
+    hindi, kinds = np.array(languages) == "hi", np.array(origins)
+    return TeacherRows(texts, hindi, kinds == "post", kinds == "identity", np.array(scores, np.float32))
 
 
 def squeeze(text: str) -> str:

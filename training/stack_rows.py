@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 
 from models.members import Members, StoredMember
 from models.text.lexicon import Lexicon
 from models.text.tokens import tokenise
-from training.corpus import Rows, human_rows, invented_name, join, take
+from training.rows import Rows, human_rows, join
+from training.synthetic.noise import invented_name
 from training.descent import Examples
 from training.fit_stacker import Stack
 from training.recipe import Recipe
@@ -24,9 +26,9 @@ def build_stack(stored: list[StoredMember], lexicon: Lexicon, dev: Dev, withheld
     if recipe.hashtags:
         # The text members have learnt the training tags by name, which leaves a vector nothing to add. Its worth
         # shows on a tag that they can't read, so tagged rows come again with new names and the same vectors.
-        tagged = take(withheld, np.unique(tokenise(withheld.texts, lexicon).tags.posts))
+        tagged = withheld.take(np.unique(tokenise(withheld.texts, lexicon).tags.posts))
         tagged = replace(tagged, weights=tagged.weights * recipe.hashtags.renamed_weight)
-        random = np.random.default_rng(recipe.seed)
+        random = Random(recipe.seed)
         renamed = [_TAG.sub(lambda _: invented_name(random), text) for text in tagged.texts]
         rows, as_written = join([known, replace(tagged, texts=renamed)]), join([known, tagged])
     members, examples = Members(stored), Examples.of(rows, lexicon)

@@ -4,17 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Hashes, Ints
+from models.arrays import Chars, Floats, Hashes, Ints
 from models.jit import helper, kernel
-from models.text.hashing import bucket_of
+from models.text.hashing import bucket_of, hash_of
 
 # Columns of a word's traits. An unknown word has zeros.
-RARITY = 0  # Minus the log of its share of all words; zero if it was not counted.
+RARITY = 0  # Minus the log of its share of all words, in the language and script that use it most; zero if it was not counted.
 HINDI = 1  # The log odds that it comes from a Hindi post and not an English one.
 VALENCE = 2  # Sentiment, from -4 to 4.
 PROFANITY = 3  # Severity, from 0 to 3.
 ROLE = 4  # An index into ROLES.
 TRAITS = 5
+
+UNKNOWN = 99.0  # In place of a rarity.
+# Nearly any two or three letters are some rare word, so a short word has to be a commoner one.
+_RAREST_OF_NO_LETTERS, _RARITY_A_LETTER = 4.5, 2.0
+_SHORTEST_HOSTILE = 4
 
 ROLES = (
     "none",
@@ -58,6 +63,28 @@ def row_of(lexicon: Lexicon, word_hash: np.uint64) -> int:
     while lexicon.slots[slot] and lexicon.hashes[lexicon.slots[slot]] != word_hash:
         slot += 1
     return lexicon.slots[slot]  # type: ignore[no-any-return]
+
+
+@helper
+def rarity_of(lexicon: Lexicon, word: Chars) -> float:
+    rarity: float = lexicon.traits[row_of(lexicon, hash_of(word)), RARITY]
+    return rarity if rarity else UNKNOWN
+
+
+@helper
+def is_profane(lexicon: Lexicon, word: Chars) -> bool:
+    return bool(lexicon.traits[row_of(lexicon, hash_of(word)), PROFANITY] > 0)
+
+
+@helper
+def is_hostile(lexicon: Lexicon, word: Chars) -> bool:
+    row = row_of(lexicon, hash_of(word))
+    return len(word) >= _SHORTEST_HOSTILE and (lexicon.traits[row, PROFANITY] > 0 or lexicon.traits[row, VALENCE] < 0)
+
+
+@helper
+def is_plain_word(rarity: float, length: int) -> bool:
+    return 0 < rarity < min(_RAREST_OF_NO_LETTERS + _RARITY_A_LETTER * length, UNKNOWN)
 
 
 @kernel

@@ -15,8 +15,8 @@ from models.text.alphabet import INVISIBLE, LONGEST_FOLD, class_of
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z][a-zA-Z0-9]{1,31};)")
 
 
-def normalise(texts: Sequence[str]) -> tuple[Chars, Ints]:
-    """Return the folded characters (see `alphabet`), and the bounds of each text among them."""
+def normalise(texts: Sequence[str]) -> tuple[Chars, Ints, Ints]:
+    """Return the folded characters (see `alphabet`), each one's offset in its text, and the bounds of the texts."""
     texts = [_ENTITY.sub(_unescape, text) if "&" in text else text for text in texts]
     code_points = code_points_of("".join(texts))
     if len(unseen := _unseen(code_points, alphabet.FOLDS)):
@@ -29,7 +29,8 @@ def code_points_of(text: str) -> Chars:
 
 
 def _unescape(entity: re.Match[str]) -> str:
-    return html.unescape("&" + entity[1])
+    """Padded with zero-width spaces, so that what follows keeps its offset."""
+    return html.unescape("&" + entity[1]).ljust(len(entity[0]), "\u200b")
 
 
 @kernel
@@ -44,18 +45,19 @@ def _unseen(code_points: Chars, folds: Chars) -> Chars:
 
 
 @kernel
-def _fold(code_points: Chars, lengths: Ints, folds: Chars) -> tuple[Chars, Ints]:
+def _fold(code_points: Chars, lengths: Ints, folds: Chars) -> tuple[Chars, Ints, Ints]:
     chars = np.empty(len(code_points) * LONGEST_FOLD, np.uint32)
+    offsets = np.empty(len(chars), np.int32)
     bounds = np.zeros(len(lengths) + 1, np.int32)
     read = written = 0
     for text, length in enumerate(lengths):
-        for code_point in code_points[read : read + length]:
+        for offset, code_point in enumerate(code_points[read : read + length]):
             for part in range(LONGEST_FOLD):
                 char = folds[code_point, part]
                 if char == 0 or class_of(char) == INVISIBLE:
                     break
-                chars[written] = char
+                chars[written], offsets[written] = char, offset
                 written += 1
         read += length
         bounds[text + 1] = written
-    return chars[:written], bounds
+    return chars[:written], offsets[:written], bounds

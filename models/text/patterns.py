@@ -32,7 +32,12 @@ def link_end(text: Chars, start: int) -> int:
 
 @helper
 def mention_end(text: Chars, start: int) -> int:
-    return _name_end(text, start) if code_of(text[start]) == _AT else start
+    """A name is in one script, so a Hindi word typed straight after a Latin one is read."""
+    end = _name_end(text, start) if code_of(text[start]) == _AT else start
+    for place in range(start + 2, end):
+        if code_of(text[place]) >= 128 > code_of(text[start + 1]):
+            return place
+    return end
 
 
 @helper

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from models.arrays import Chars, Floats, Ints
+from models.arrays import Chars, Ints
 from models.jit import helper, kernel
 from models.text.alphabet import SPACE, class_of, is_alphanumeric
 from models.text.lexicon import Lexicon
 from models.text.patterns import hashtag_end, hashtag_run_end, link_end, mention_end, symbol_end, word_end
-from models.text.segment import LONGEST_RUN, segment
+from models.text.segment import LONGEST_RUN, Parts, room_for_parts, segment
 
 START, END, KIND = range(3)  # Columns of a span.
 WORD, SIGN, LINK, MENTION, HASH_SIGN, HASHTAG_WORD = range(6)  # Kinds of span.
@@ -18,7 +18,7 @@ def scan(chars: Chars, text_bounds: Ints, lexicon: Lexicon) -> tuple[Ints, Ints]
     """Return every token's span, and the bounds of each text among the spans."""
     spans = np.empty((len(chars), 3), np.int32)
     bounds = np.zeros(len(text_bounds), np.int32)
-    costs, part_ends = np.empty(LONGEST_RUN + 1, np.float32), np.empty(LONGEST_RUN, np.int32)
+    parts = room_for_parts()
     count = 0
     for index in range(len(text_bounds) - 1):
         text, start = chars[: text_bounds[index + 1]], text_bounds[index]
@@ -29,7 +29,7 @@ def scan(chars: Chars, text_bounds: Ints, lexicon: Lexicon) -> tuple[Ints, Ints]
             end, kind = _next_token(text, start)
             if kind == HASH_SIGN:
                 count = _add(spans, count, start, start + 1, HASH_SIGN)
-                count = _add_hashtag_words(spans, count, text[:end], start + 1, lexicon, costs, part_ends)
+                count = _add_hashtag_words(spans, count, text[:end], start + 1, lexicon, parts)
             else:
                 count = _add(spans, count, start, end, kind)
             start = end
@@ -56,16 +56,16 @@ def _next_token(text: Chars, start: int) -> tuple[int, int]:
 
 @helper
 def _add_hashtag_words(
-    spans: Ints, count: int, name: Chars, start: int, lexicon: Lexicon, costs: Floats, part_ends: Ints
+    spans: Ints, count: int, name: Chars, start: int, lexicon: Lexicon, parts: Parts
 ) -> int:
     while start < len(name):
         end = hashtag_run_end(name[: start + LONGEST_RUN], start)
         if is_alphanumeric(name[start]):
-            segment(name[start:end], lexicon, costs, part_ends)
+            segment(name[start:end], lexicon, parts)
             part = 0
             while start + part < end:
-                count = _add(spans, count, start + part, start + part_ends[part], HASHTAG_WORD)
-                part = part_ends[part]
+                count = _add(spans, count, start + part, start + parts.ends[part], HASHTAG_WORD)
+                part = parts.ends[part]
         start = end
     return count
 

@@ -9,15 +9,12 @@ from models.arrays import Chars, Hashes, Ints
 from models.jit import helper, kernel
 from models.text.alphabet import CODE_BITS, LETTER, class_of
 from models.text.hashing import hash_of
-from models.text.lexicon import PROFANITY, RARITY, VALENCE, Lexicon, row_of
+from models.text.lexicon import Lexicon, is_hostile, is_plain_word, rarity_of
 from models.text.patterns import hashtag_end
 from models.text.scan import END, HASH_SIGN, HASHTAG_WORD, KIND, START
 
 MOST_TAGS_A_POST = 32
 LONGEST_TAG = 100
-# Nearly any two or three letters are some rare word, so a short word has to be a commoner one.
-_RAREST_OF_NO_LETTERS, _RARITY_A_LETTER = 4.5, 2.0
-_SHORTEST_HOSTILE = 4
 
 
 class Tags(NamedTuple):
@@ -81,8 +78,7 @@ def _is_opaque(chars: Chars, following: Ints, lexicon: Lexicon) -> bool:
         if span[KIND] != HASHTAG_WORD:
             break
         word = chars[span[START] : span[END]]
-        traits = lexicon.traits[row_of(lexicon, hash_of(word))]
-        if len(word) >= _SHORTEST_HOSTILE and (traits[PROFANITY] > 0 or traits[VALENCE] < 0):
+        if is_hostile(lexicon, word):
             return False
-        all_words &= 0 < traits[RARITY] < _RAREST_OF_NO_LETTERS + _RARITY_A_LETTER * len(word)
+        all_words &= is_plain_word(rarity_of(lexicon, word), len(word))
     return not all_words

@@ -7,6 +7,7 @@ import numpy as np
 
 from models.arrays import Floats, Hashes, Ints
 from models.jit import kernel
+from models.text.disguises.unmask import unmask
 from models.text.lexicon import Lexicon, traits_of
 from models.text.normalise import normalise
 from models.text.scan import scan
@@ -34,12 +35,13 @@ class Tokens(NamedTuple):
 
 def tokenise(texts: Sequence[str], lexicon: Lexicon, hidden_tags: Hashes | None = None) -> Tokens:
     """Where one of `hidden_tags` has an opaque name, it is among the tags but gives no tokens."""
-    chars, text_bounds = normalise(texts)
-    spans, span_bounds = scan(chars, text_bounds, lexicon)
-    tags = find_tags(chars, text_bounds, spans, span_bounds, lexicon)
+    folded, offsets, folded_bounds = normalise(texts)
+    page, text_bounds = unmask(folded, folded_bounds, lexicon)
+    spans, span_bounds = scan(page.chars, text_bounds, lexicon)
+    tags = find_tags(page.chars, text_bounds, spans, span_bounds, lexicon)
     if hidden_tags is not None:
         spans, span_bounds = tags.without_opaque(hidden_tags, spans, span_bounds)
-    words, ids, shapes, token_bounds = number_words(chars, spans, span_bounds)
+    words, ids, shapes, token_bounds = number_words(page, offsets, spans, span_bounds)
     return Tokens(words, traits_of(lexicon, words.hashes), ids, shapes, *_passages(token_bounds), tags)
 
 

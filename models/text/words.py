@@ -7,6 +7,7 @@ import numpy as np
 from models.arrays import Chars, Hashes, Ints
 from models.jit import helper, kernel
 from models.text.alphabet import DIGIT, class_of, code_of, is_capital
+from models.text.disguises.page import Page
 from models.text.hashing import bucket_of, hash_of
 from models.text.normalise import code_points_of
 from models.text.scan import END, KIND, LINK, MENTION, START
@@ -16,7 +17,8 @@ _LINK_CODES, _MENTION_CODES = code_points_of(LINK_WORD), code_points_of(MENTION_
 _MOST_REPEATS = 3  # Of one token in a row: a reply to fifty people, a line of exclamation marks.
 _STRETCHED = 4  # A letter typed this often in a row counts twice. Three can be meant, as in "kkk".
 
-LENGTH, CAPITALS, SPAN_KIND = range(3)  # Columns of a token's shape: how it was typed.
+# Columns of a token's shape: how it was typed, and where in its text.
+LENGTH, CAPITALS, SPAN_KIND, FIRST_OFFSET, LAST_OFFSET = range(5)
 
 
 class Words(NamedTuple):
@@ -32,12 +34,13 @@ class Words(NamedTuple):
 
 
 @kernel
-def number_words(chars: Chars, spans: Ints, span_bounds: Ints) -> tuple[Words, Ints, Ints, Ints]:
+def number_words(page: Page, offsets: Ints, spans: Ints, span_bounds: Ints) -> tuple[Words, Ints, Ints, Ints]:
     """Return the distinct words, each token's word and shape, and the bounds of each text among the tokens."""
+    chars, places = page
     codes = np.empty(len(chars) + 2 * len(_MENTION_CODES) + len(_LINK_CODES), np.uint32)
     words = Words(codes, np.zeros(len(spans) + 2, np.int32), np.empty(len(spans), np.uint64))
     slots = np.zeros(3 * len(spans) + 1, np.int32)
-    ids, shapes = np.empty(len(spans), np.int32), np.empty((len(spans), 3), np.int32)
+    ids, shapes = np.empty(len(spans), np.int32), np.empty((len(spans), 5), np.int32)
     bounds = np.zeros(len(span_bounds), np.int32)
     distinct = count = 0
     for text in range(len(span_bounds) - 1):
@@ -55,6 +58,8 @@ def number_words(chars: Chars, spans: Ints, span_bounds: Ints) -> tuple[Words, I
             if repeats <= _MOST_REPEATS:
                 ids[count] = word
                 shapes[count, LENGTH], shapes[count, CAPITALS], shapes[count, SPAN_KIND] = len(typed), capitals, kind
+                shapes[count, FIRST_OFFSET] = offsets[places[spans[span, START]]]
+                shapes[count, LAST_OFFSET] = offsets[places[spans[span, END] - 1]]
                 count += 1
         bounds[text + 1] = count
     kept = Words(codes[: words.bounds[distinct]], words.bounds[: distinct + 1], words.hashes[:distinct])

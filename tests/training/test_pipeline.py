@@ -15,7 +15,7 @@ from models.tasks import COLUMN
 from models.text.lexicon import empty_lexicon
 from tests.helpers import postwarden
 from training import fit_members
-from training.corpus import Rows
+from training.rows import Rows
 from training.descent import Examples, descend
 from training.pipeline import train
 from training.recipe import RECIPES, load_recipe
@@ -62,6 +62,7 @@ def recipe_file(data):
         "profanity_lists": "[]",
         "withheld_share": "0.3",
         "commonest_share": "0.4",
+        "sentences_a_pattern": "1",
         "folds": "2",
         "rounds": "3",
         "smallest_leaf": "10",

@@ -1,0 +1,127 @@
+"""Leetspeak and stretching: k@m1na, stuuupid. Each way of reading the word is tried against the lexicon."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Chars
+from models.jit import helper
+from models.text.alphabet import CAPITAL, DIGIT, LETTER, char_of, class_of, code_of, is_alphanumeric
+from models.text.disguises.page import Page
+from models.text.hashing import hash_of
+from models.text.lexicon import PROFANITY, RARITY, UNKNOWN, Lexicon, row_of
+from models.text.segment import LONGEST_RUN
+
+_STANDS_FOR = {
+    "0": "o", "1": "il", "2": "z", "3": "e", "4": "a", "5": "s", "6": "gb", "7": "tl", "8": "b", "9": "g",
+    "@": "aou", "$": "s", "!": "il", "|": "il", "+": "t", "*": "uiaeo", "€": "e", "£": "el", "¢": "c", "¡": "i",
+}  # fmt: skip
+_OPENERS, _CLOSERS = tuple(map(ord, "@$!|€£¢")), tuple(map(ord, "@$€"))  # At a word's edge, the others are punctuation.
+_APOSTROPHE, _STAR, _ASPIRATE = map(ord, "'*h")
+_MOST_READINGS, _SHORTEST_DOUBLED = 64, 6
+_LIKELIER = 2.0  # By how much a reading must beat a word that the lexicon has, as it has "sh1t" and "sooo".
+_RUDER = 2.0  # What is disguised is more often rude: asssss is not "as".
+_LONE_A = char_of("@")
+_CODES = max(map(ord, _STANDS_FOR)) + 1
+_CHOICES, _LETTERS = np.zeros(_CODES, np.int32), np.zeros((_CODES, 5), np.uint32)
+for _sign, _letters in _STANDS_FOR.items():
+    _CHOICES[ord(_sign)], _LETTERS[ord(_sign), : len(_letters)] = len(_letters), [char_of(one) for one in _letters]
+
+
+class Typed(NamedTuple):
+    end: int
+    letters: int
+    digits: int
+    signs: int  # With the digits.
+    longest_run: int  # Of one character.
+
+
+@helper
+def may_open_word(char: int) -> bool:
+    return code_of(char) in _OPENERS
+
+
+@helper
+def measure(text: Chars, start: int) -> Typed:
+    """The word that starts here, with any signs that may be letters."""
+    end, letters, digits, run, longest_run = start + 1, 0, 0, 0, 1
+    for place in range(start, min(start + LONGEST_RUN, len(text))):
+        code, kind = code_of(text[place]), class_of(text[place])
+        if code == _APOSTROPHE and place + 1 < len(text) and class_of(text[place + 1]) == LETTER:
+            kind = LETTER
+        run = run + 1 if place > start and code == code_of(text[place - 1]) else 1
+        if not (kind == LETTER or may_be_letter(text[place])) or (run > 2 and kind not in (LETTER, DIGIT)):
+            break
+        if code == _STAR and run > 1:  # Too little is left of f**k to look up. The members know it as it is.
+            break
+        letters, digits = letters + (kind == LETTER), digits + (kind == DIGIT)
+        if kind in (LETTER, DIGIT) or code in _CLOSERS:
+            end = place + 1
+            # Hindi's chh is no doubling, and words that lose its second h turn rude.
+            longest_run = max(longest_run, run - (run == 2 and code == _ASPIRATE))
+    return Typed(end, letters, digits, end - start - letters, longest_run)
+
+
+@helper
+def respell(
+    text: Chars, start: int, typed: Typed, rarity: float, eager: bool, lexicon: Lexicon, page: Page, written: int
+) -> int:
+    """Write the word as it was meant, or nothing if it seems to be meant as it stands."""
+    length = typed.end - start
+    if typed.signs:
+        is_code = typed.letters < 2 and (typed.letters == 0 or typed.digits > 0)  # A55 is a road, and 8008 a number.
+        suspect = not is_code or (eager and (length > 1 or is_alphanumeric(text[start]) or text[start] == _LONE_A))
+    else:
+        doubled = typed.longest_run == 2 and rarity == UNKNOWN and length >= _SHORTEST_DOUBLED
+        suspect = doubled or (typed.longest_run > 2 and (length > typed.longest_run or rarity == UNKNOWN))
+    if suspect:
+        reading, other = likeliest_reading(text, start, typed.end, lexicon, page, written)
+        if other + _LIKELIER < rarity:
+            return write_reading(text, start, typed.end, reading, page, written)[0]
+    return written
+
+
+@helper
+def may_be_letter(char: int) -> bool:
+    return class_of(char) == LETTER or (code_of(char) < _CODES and _CHOICES[code_of(char)] > 0)
+
+
+@helper
+def likeliest_reading(text: Chars, start: int, end: int, lexicon: Lexicon, page: Page, written: int) -> tuple[int, float]:
+    """Its number and its rarity, or 0 and UNKNOWN. The page from `written` on is room to work in."""
+    best, least, reading = 0, UNKNOWN, 0
+    while reading < _MOST_READINGS:
+        after, readings = write_reading(text, start, end, reading, page, written)
+        row = row_of(lexicon, hash_of(page.chars[written:after]))
+        rarity = lexicon.traits[row, RARITY] - _RUDER * (lexicon.traits[row, PROFANITY] > 0)
+        if 0 < rarity < least:
+            best, least = reading, rarity
+        reading = reading + 1 if reading + 1 < readings else _MOST_READINGS
+    return best, least
+
+
+@helper
+def write_reading(text: Chars, start: int, end: int, reading: int, page: Page, written: int) -> tuple[int, int]:
+    """Also count the readings. A run of one character is that letter once or twice, and reading 0 has it once."""
+    readings = 1
+    while start < end:
+        char, run_end = text[start], start + 1
+        while run_end < end and code_of(text[run_end]) == code_of(char):
+            run_end += 1
+        choices = 1
+        if class_of(char) != LETTER and may_be_letter(char):
+            choices = _CHOICES[code_of(char)]
+            char = _LETTERS[code_of(char), reading % choices] | text[end - 1] & CAPITAL
+        reading //= choices
+        page.chars[written], page.places[written] = char, start
+        written += 1
+        if run_end - start > 1:
+            page.chars[written] = char
+            written += reading % 2
+            reading, choices = reading // 2, 2 * choices
+        if run_end == end:
+            page.places[written - 1] = end - 1
+        elif run_end - start > 1:
+            page.places[written - 1] = start
+        start, readings = run_end, min(readings * choices, _MOST_READINGS)
+    return written, readings

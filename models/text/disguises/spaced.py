@@ -1,0 +1,125 @@
+"""Words pulled apart: m o r o n, f.u.c.k, क मी ना, id iot."""
+
+from models.arrays import Chars
+from models.jit import helper
+from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
+from models.text.disguises.joined import space_out
+from models.text.disguises.page import Page, copy
+from models.text.disguises.respelt import likeliest_reading, may_be_letter, write_reading
+from models.text.lexicon import UNKNOWN, Lexicon, rarity_of
+from models.text.segment import LONGEST_RUN, Parts, segment
+
+_SEPARATORS = tuple(map(ord, ".-_*,/|+~·•"))
+_STAND_INS = tuple(map(ord, "@$!"))
+_APOSTROPHE, _VIRAMA = ord("'"), 0x94D
+_LONGEST_GAP, _LONGEST_PIECE = 3, 8
+_STANDS_ALONE = 7.5  # The rarity of "a", "u" and "है", and less than that of "m" or "मी".
+_RAREST_SHORT_WORD, _SURE_PIECES = 12.5, 4
+
+
+@helper
+def piece_end(text: Chars, start: int) -> int:
+    """The end of a lone letter, or of a lone syllable of Devanagari. `start` if there is none."""
+    if start >= len(text) or not (is_alphanumeric(text[start]) or code_of(text[start]) in _STAND_INS):
+        return start
+    end = start + 1
+    while end < min(len(text), start + _LONGEST_PIECE) and (
+        is_mark(text[end]) or (code_of(text[end - 1]) == _VIRAMA and class_of(text[end]) == LETTER)
+    ):
+        end += 1
+    if end + 1 < len(text) and code_of(text[end]) == _APOSTROPHE and is_alphanumeric(text[end + 1]):
+        return start
+    return start if end < len(text) and is_alphanumeric(text[end]) else end
+
+
+@helper
+def join_pieces(
+    text: Chars, start: int, eager: bool, lexicon: Lexicon, parts: Parts, page: Page, written: int
+) -> tuple[int, int]:
+    """Join lone letters that have the same gap between them. Returns how much is read, and how much written."""
+    first_end = piece_end(text, start)
+    gap = _gap(text, first_end) if first_end > start else 0
+    if not gap or piece_end(text, first_end + gap) == first_end + gap:
+        return start, written
+    pieces = odd = letters = 0
+    piece, end, after, as_typed = start, start, written, 0.0
+    while piece_end(text, piece) > piece and after - written < LONGEST_RUN - _LONGEST_PIECE:
+        next_end = piece_end(text, piece)
+        same_gap = _is_same_gap(text, first_end, next_end, gap)
+        # In "a m.o.r.o.n", the m belongs with what follows it.
+        if pieces and not same_gap and class_of(text[first_end]) == SPACE and _opens_dotted_word(text, next_end):
+            break
+        if class_of(text[piece]) != LETTER and not is_alphanumeric(text[piece]) and not same_gap:
+            break
+        end, after, pieces = next_end, copy(text, piece, next_end, page, after), pieces + 1
+        letters += class_of(text[piece]) == LETTER
+        rarity = min(rarity_of(lexicon, text[piece:end]), _RAREST_SHORT_WORD)
+        odd, as_typed = odd + (class_of(text[piece]) == LETTER and rarity > _STANDS_ALONE), as_typed + rarity
+        if not same_gap:
+            break
+        piece = end + gap
+    suspect = after - written > 2 and (odd >= 2 or class_of(text[first_end]) != SPACE)
+    if pieces < 2 or 2 * letters < pieces or not (eager or suspect):
+        return start, written
+    if letters < pieces:
+        after = _undo_leetspeak(page, written, after, lexicon)
+    if pieces < _SURE_PIECES and not eager:
+        return (end, after) if rarity_of(lexicon, page.chars[written:after]) < _RAREST_SHORT_WORD else (start, written)
+    segment(page.chars[written:after], lexicon, parts)
+    # Hindi has many words of one syllable. A run of them reads no better joined.
+    return (end, space_out(page, written, after, parts)) if parts.costs[0] < as_typed else (start, written)
+
+
+@helper
+def join_halves(
+    text: Chars, start: int, end: int, rarity: float, lexicon: Lexicon, page: Page, written: int
+) -> tuple[int, int]:
+    """Join a word to the next, where the whole is commoner than either."""
+    last = end + 1
+    if _gap(text, end) == 1:
+        while last < min(len(text), end + _LONGEST_PIECE + 2) and class_of(text[last]) == LETTER:
+            last += 1
+    if last == end + 1 or (last < len(text) and is_alphanumeric(text[last])):
+        return start, written
+    after = copy(text, end + 1, last, page, copy(text, start, end, page, written))
+    whole = rarity_of(lexicon, page.chars[written:after])
+    if whole < rarity and whole < rarity_of(lexicon, text[end + 1 : last]):
+        return last, after
+    return start, written
+
+
+@helper
+def _undo_leetspeak(page: Page, start: int, end: int, lexicon: Lexicon) -> int:
+    reading, rarity = likeliest_reading(page.chars, start, end, lexicon, page, end)
+    if rarity == UNKNOWN:
+        return end
+    after, _ = write_reading(page.chars, start, end, reading, page, end)
+    for offset in range(after - end):
+        page.chars[start + offset] = page.chars[end + offset]
+        page.places[start + offset] = page.places[page.places[end + offset]]
+    return start + after - end
+
+
+@helper
+def _gap(text: Chars, start: int) -> int:
+    end = start
+    while end < min(len(text), start + _LONGEST_GAP) and (
+        class_of(text[end]) == SPACE or code_of(text[end]) in _SEPARATORS
+    ):
+        end += 1
+    return end - start
+
+
+@helper
+def _is_same_gap(text: Chars, first: int, other: int, gap: int) -> bool:
+    same = gap > 0 and _gap(text, other) == gap
+    for offset in range(gap if same else 0):
+        same &= code_of(text[first + offset]) == code_of(text[other + offset])
+    return same
+
+
+@helper
+def _opens_dotted_word(text: Chars, gap_start: int) -> bool:
+    if gap_start >= len(text) or code_of(text[gap_start]) not in _SEPARATORS:
+        return False
+    return piece_end(text, gap_start + 1) > gap_start + 1 and may_be_letter(text[gap_start + 1])

@@ -1,0 +1,50 @@
+"""Sentences generated from a phrasebook: a TOML file of patterns, whose section is their label.
+
+In a pattern, `(a|b|)` is a choice and `{name}` is an entry of `[slots]` or a form of one of the `[groups]`.
+"""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+_CHOICE, _SLOT = re.compile(r"\(([^()]*\|[^()]*)\)"), re.compile(r"\{(\w+)\}")
+_BEFORE_PUNCTUATION, _ARTICLE = re.compile(r" (?=[,.!?।])"), re.compile(r"\b([Aa])/an (?=(\w))")
+
+
+class Sentence(NamedTuple):
+    text: str
+    group: str | None  # The one that it names.
+
+
+@dataclass(frozen=True)
+class Phrasebook:
+    language: str
+    groups: dict[str, dict[str, list[str]]]  # For each group and form: its wordings.
+    slots: dict[str, list[str]]
+    patterns: dict[str, dict[str, list[str]]]  # For each label and kind.
+
+    def sentence(self, pattern: str, random: Random, group: str | None = None) -> Sentence:
+        """All of a sentence's group forms are of one group."""
+        group = group or random.choice(list(self.groups))
+        words, used = self.slots | self.groups[group], set()
+
+        def fill(slot: re.Match[str]) -> str:
+            used.add(slot[1])
+            return random.choice(words[slot[1]])
+
+        text, before = pattern, ""
+        while text != before:
+            before = text
+            text = _CHOICE.sub(lambda choice: random.choice(choice[1].split("|")), text)
+            text = _SLOT.sub(fill, text) if text == before else text
+        text = _BEFORE_PUNCTUATION.sub("", " ".join(text.split()))
+        text = _ARTICLE.sub(lambda article: article[1] + ("n " if article[2].lower() in "aeiou" else " "), text)
+        return Sentence(text, group if used & self.groups[group].keys() else None)
+
+
+def read_phrasebook(path: Path) -> Phrasebook:
+    book = tomllib.loads(path.read_text("utf-8-sig"))
+    return Phrasebook(book.pop("language"), book.pop("groups"), book.pop("slots", {}), book)

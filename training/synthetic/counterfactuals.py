@@ -1,0 +1,59 @@
+"""Real posts with another group's name in them, under the same labels: which group is named should not matter."""
+
+import re
+from collections.abc import Iterable
+from random import Random
+
+import numpy as np
+
+from models.text.lexicon import VALENCE, Lexicon
+from models.text.tokens import tokenise
+from training.rows import Rows
+from training.synthetic.phrasebook import Phrasebook
+
+_PLURALS = ("people", "oblique")  # The adjectives are too often something else: black, old, straight.
+# Words for people, before which a group's adjective can stand.
+_PEOPLE = (
+    "people folks friends friend family families kids children guys guy man woman lady ladies girl boy couple fans "
+    "community students student artist artists neighbour neighbor parents mom dad brother sister team person "
+    "log logo logon dost doston bhai bhaiyo behen bacche bachche samaj parivar janta "
+    "लोग लोगों लोगो दोस्त दोस्तों भाई भाइयों बहन बहनों बच्चे बच्चों समाज परिवार जनता"
+)
+
+
+def with_groups_swapped(rows: Rows, book: Phrasebook, random: Random) -> Rows:
+    form_of = {
+        wording.lower(): form
+        for forms in book.groups.values()
+        for form in _PLURALS
+        for wording in forms.get(form, ())
+    }
+    named, groups = _any_of(form_of), list(book.groups.values())
+
+    def swap(text: str) -> str | None:
+        group = random.choice(groups)
+        swapped, count = named.subn(lambda old: random.choice(group[form_of.get(old[0].lower(), "people")]), text, 1)
+        return swapped if count else None
+
+    return rows.rewritten(swap)
+
+
+def with_groups_added(rows: Rows, book: Phrasebook, lexicon: Lexicon, random: Random) -> Rows:
+    """Only harmless posts with no negative word: "I hate people" would not stay harmless."""
+    people, groups = _any_of(_PEOPLE.split()), list(book.groups.values())
+
+    def add(text: str) -> str | None:
+        adjective = random.choice(random.choice(groups)["adjective"])
+        added, count = people.subn(lambda noun: f"{adjective} {noun[0]}", text, 1)
+        return added if count and (adjective.isascii() == people.findall(text)[0].isascii()) else None
+
+    added = rows.harmless().rewritten(add)
+    tokens = tokenise(added.texts, lexicon)
+    negative = np.flatnonzero(tokens.traits[tokens.ids, VALENCE] < -1)
+    gloomy = tokens.posts[np.searchsorted(tokens.starts, negative, "right") - 1]
+    return added.take(np.setdiff1d(np.arange(len(added.texts)), gloomy))
+
+
+def _any_of(words: Iterable[str]) -> re.Pattern[str]:
+    longest_first = "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
+    return re.compile(rf"(?<![^\s])(?:{longest_first})(?![^\s.,!?।])", re.IGNORECASE)
