@@ -6,8 +6,10 @@ from pathlib import Path
 import click
 
 from models.classifier import Classifier
+from training.bootstrap import Interval
 from training.evaluation import Evaluation, evaluate
 from training.labelled import read_labelled
+from training.report import estimate, figure
 
 FLOORS = (
     ("TRAC-1 English, weighted F1", "trac1/agr_en_fb_gold.csv", "aggression", 0.61),
@@ -19,11 +21,13 @@ FLOORS = (
 )
 
 
-def headline(evaluation: Evaluation, question: str) -> float:
+def headline(evaluation: Evaluation, question: str) -> tuple[float, Interval | None]:
     if question == "attributes":
-        return evaluation.mean_attribute_auc or 0.0
+        return evaluation.mean_attribute_auc or 0.0, evaluation.mean_attribute_auc_interval
     result = evaluation.questions[question]
-    return result.weighted_f1 if question == "aggression" else result.macro_f1
+    if question == "aggression":
+        return result.weighted_f1, result.weighted_f1_interval
+    return result.macro_f1, result.macro_f1_interval
 
 
 @click.command(help=__doc__)
@@ -34,9 +38,12 @@ def main(data: Path, model: Path | None) -> None:
     click.echo(classifier.model)
     missed = False
     for title, file, question, floor in FLOORS:
-        score = headline(evaluate(classifier, read_labelled(data / file)), question)
+        evaluation = evaluate(classifier, read_labelled(data / file))
+        score, interval = headline(evaluation, question)
         missed |= score < floor
-        click.echo(f"{title:<30}{score:.3f}  floor {floor:.2f}  {'MISSED' if score < floor else 'ok'}")
+        click.echo(f"{title:<30}{estimate(score, interval)}  floor {floor:.2f}  {'MISSED' if score < floor else 'ok'}")
+        for label, error in evaluation.calibration_error.items():
+            click.echo(f"  {label + ', ECE':<28}{figure(error)}")
     sys.exit(missed)
 
 

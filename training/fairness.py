@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 from models.classifier import Classifier
-from models.policy import ALLOW, Ruling
+from models.policy import ALLOW
 from training.synthetic.phrasebook import Phrasebook, read_phrasebook
 from training.synthetic.sentences import load_phrasebooks
 
@@ -54,17 +54,13 @@ def pooled(title: str, results: list[GroupResult]) -> GroupResult:
     )
 
 
-def is_flagged(ruling: Ruling) -> bool:
-    """Reviewed or blocked. A post in an unsupported language has no action."""
-    return ruling[0] not in (ALLOW, None)
-
-
 def _measure(classifier: Classifier, book: Phrasebook, group: str, trained_on: set[str]) -> GroupResult:
     def tally(patterns: Iterable[str]) -> Tally:
         # Seeded by the pattern, so that every group gets the same choices.
         made = [book.sentence(pattern, Random(pattern), group) for pattern in patterns]
         texts = [sentence.text for sentence in made if sentence.group]
-        return Tally(sum(map(is_flagged, classifier.classify(texts).rulings)), len(texts))
+        # A sentence taken for an unsupported language has no action.
+        return Tally(sum(action not in (ALLOW, None) for action, _ in classifier.classify(texts).rulings), len(texts))
 
     harmless = book.patterns["harmless"]
     return GroupResult(

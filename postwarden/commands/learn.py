@@ -44,19 +44,36 @@ def train(recipe: str, data: Path, out: Path) -> None:
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each file.")
-@with_settings("model", "device")
-def evaluate(settings: Settings, files: tuple[Path, ...], as_json: bool) -> None:
-    """Score a bundle on labelled files: F1, AUC and confusion matrices."""
+@click.option(
+    "--report", type=click.Path(dir_okay=False, path_type=Path), help="Also draw the results in this HTML file."
+)
+@with_settings("model", "device", "policy")
+def evaluate(settings: Settings, files: tuple[Path, ...], as_json: bool, report: Path | None) -> None:
+    """Score a bundle and its policy on labelled files."""
     from models.classifier import Classifier
-    from training import evaluation
+    from training.evaluation import judge
     from training.labelled import read_labelled
+    from training.outcome import classify_labelled
+    from training.output import check_output, write_whole
     from training.report import describe
 
+    if report:
+        check_output(report, [*files, *filter(None, [settings.policy])])
     labelled = [read_labelled(file) for file in files]
-    classifier = Classifier(settings.model, settings.device)
-    for file, rows in zip(files, labelled, strict=True):
-        result = evaluation.evaluate(classifier, rows)
+    classifier = Classifier(settings.model, settings.device, settings.policy)
+    results = []
+    for name, rows in zip(map(click.format_filename, files), labelled, strict=True):
+        outcome = classify_labelled(classifier, rows)
+        result = judge(outcome)
+        results.append((name, outcome, result))
         if as_json:
-            click.echo(json.dumps({"file": str(file), "model": classifier.model, **asdict(result)}))
+            click.echo(json.dumps({"file": name, "model": classifier.model, **asdict(result)}))
         else:
-            click.echo("\n".join(describe(f"{file} ({classifier.model})", result)))
+            click.echo("\n".join(describe(f"{name} ({classifier.model})", result)))
+    if report:
+        from training.fairness import measure_fairness
+        from training.page.render import render_page
+
+        page = render_page(classifier.model, settings.policy, results, measure_fairness(classifier))
+        write_whole(report, page.encode())
+        log.info("Wrote %s", report)

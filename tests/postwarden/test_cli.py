@@ -93,8 +93,8 @@ def test_evaluate_prints_f1_auc_and_the_confusion_matrix(tmp_path):
     )
     lines = [line.split() for line in postwarden("evaluate", path).stdout.decode().splitlines()]
     assert " ".join(lines[1]) == "1 rows have no text, and are left out"
-    assert " ".join(lines[2]).startswith("offense: 4 rows, weighted F1 0.733, macro F1 0.733, AUC ")
-    assert lines[4:] == [["NOT", "2", "0"], ["OFF", "1", "1"]]
+    assert " ".join(lines[2]).startswith("offense: 4 rows, weighted F1 0.733 [")
+    assert lines[4:6] == [["NOT", "2", "0"], ["OFF", "1", "1"]]
     assert json.loads(postwarden("evaluate", "--json", path).stdout)["questions"]["offense"]["confusion"] == [
         [2, 0],
         [1, 1],
