@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from models.errors import PostwardenError
-from postwarden.commands import hashtags, label, learn, local
+from postwarden.commands import hashtags, label, learn, local, teach
 from worker.logs import start_logging
 
 _INTERRUPTED = 130
@@ -24,6 +24,7 @@ _INTERRUPTED = 130
         label.tail,
         learn.train,
         learn.evaluate,
+        teach.teach,
         local.stack,
         local.demo,
     ],

@@ -1,0 +1,1 @@
+"""Fine-tune a Hugging Face encoder as the teacher, and write its soft labels."""
