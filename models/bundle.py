@@ -20,7 +20,14 @@ from models.text.lexicon import Lexicon, build_lexicon
 FORMAT = 1
 PACKAGED = Path(__file__).with_name("default")
 MANIFEST, CARD = "bundle.json", "README.md"
-_LEXICON, _BLEND = "lexicon.safetensors", "blend.safetensors"
+_LEXICON, _BLEND, _CALIBRATION = "lexicon.safetensors", "blend.safetensors", "calibration.safetensors"
+_SPANS = "spans.txt"
+
+
+@dataclass(frozen=True)
+class SpanModel:
+    booster: str  # LightGBM's text.
+    threshold: float
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Bundle:
     members: list[StoredMember]
     stacker: Stacker
     answer_weights: dict[str, list[float]]  # For each question.
+    spans: SpanModel | None = None
 
 
 def save_bundle(bundle: Bundle, folder: Path) -> str:
@@ -38,6 +46,8 @@ def save_bundle(bundle: Bundle, folder: Path) -> str:
     files = {
         _LEXICON: safetensors.save(lexicon),
         _BLEND: safetensors.save(vars(bundle.stacker.blend)),
+        _CALIBRATION: safetensors.save(vars(bundle.stacker.calibration)),
+        **({_SPANS: bundle.spans.booster.encode()} if bundle.spans else {}),
         **{_member_file(member.kind): safetensors.save(member.tensors) for member in bundle.members},
         **{_booster_file(task): text.encode() for task, text in bundle.stacker.boosters.items()},
     }
@@ -46,6 +56,7 @@ def save_bundle(bundle: Bundle, folder: Path) -> str:
         "name": bundle.name,
         "members": [{"kind": member.kind, "options": member.options} for member in bundle.members],
         "answer_weights": bundle.answer_weights,
+        "span_threshold": bundle.spans.threshold if bundle.spans else None,
         "files": {name: _digest(content) for name, content in files.items()},
     }
     manifest["hash"] = _content_hash(manifest)
@@ -88,13 +99,14 @@ def _assemble(folder: Path, manifest: dict[str, Any]) -> Bundle:
         for entry in manifest["members"]
     ]
     boosters = {task.name: read(_booster_file(task.name)).decode() for task in TASKS}
-    stacker = Stacker(Blend(**safetensors.load(read(_BLEND))), boosters)
+    blend, calibration = (Blend(**safetensors.load(read(name))) for name in (_BLEND, _CALIBRATION))
     return Bundle(
         manifest["name"],
         build_lexicon(**safetensors.load(read(_LEXICON))),
         members,
-        stacker,
+        Stacker(blend, boosters, calibration),
         manifest["answer_weights"],
+        SpanModel(read(_SPANS).decode(), manifest["span_threshold"]) if _SPANS in manifest["files"] else None,
     )
 
 

@@ -3,30 +3,58 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from models import bundle as bundles
 from models import policy as policies
 from models.device import choose_device
 from models.ensemble import Ensemble
+from models.errors import SettingError
 from models.hashtags.member import FreshVectors
+from models.language.foreign import set_aside_foreign
 from models.questions import QUESTIONS
+from models.spans import Explainer, Span, merged
+from models.terms import Screened, Terms
 from models.verdicts import Verdicts, shown
 
 
 class Classifier:
-    def __init__(self, model: Path | None = None, device: str = "auto", policy: Path | None = None) -> None:
+    def __init__(
+        self, model: Path | None = None, device: str = "auto", policy: Path | None = None, explain: bool = False
+    ) -> None:
         self._policy = policies.Policy(policy or policies.PACKAGED)
         self.device = choose_device(device)
         bundle, self.model = bundles.load_bundle(model or bundles.PACKAGED)
         self._answer_weights = bundle.answer_weights
         self._ensemble = Ensemble(bundle, self.device)
+        allowed, denied = self._policy.allowed_terms, self._policy.denied_terms
+        self._terms = Terms(allowed, denied, bundle.lexicon) if allowed or denied else None
+        if explain and not bundle.spans:
+            raise SettingError(f"bundle {self.model} can't explain: train one whose recipe has [spans]")
+        self._explainer = Explainer(bundle.spans, self._ensemble) if explain and bundle.spans else None
         self.hashtags = self._ensemble.members.hashtags
         self.fresh_vectors: FreshVectors | None = None  # Set it to use newer hashtag vectors than the bundle's.
 
     def classify(self, texts: Sequence[str]) -> Verdicts:
+        texts, denied = screened = self._terms.screen(texts) if self._terms else Screened(texts, {})
         scored = self._ensemble.score(texts, self.fresh_vectors)
+        foreign = set_aside_foreign(texts, scored, self._ensemble)
+        foreign = {post: language for post, language in foreign.items() if post not in denied}
+        scored.foreign[list(foreign)] = True
         answers = {
             question.name: question.decide(scored.scores, self._answer_weights[question.name]) for question in QUESTIONS
         }
-        return Verdicts(
-            self.model, scored, answers, self._policy.rule_on(shown(scored.scores), shown(scored.text_scores))
-        )
+        rulings = self._policy.rule_on(shown(scored.scores), shown(scored.text_scores), list(denied))
+        for post in np.flatnonzero(scored.empty | scored.foreign).tolist():
+            rulings[post] = (None if post in foreign else policies.ALLOW, ())
+        return Verdicts(self.model, scored, answers, rulings, foreign, self._spans(screened, rulings))
+
+    def _spans(self, screened: Screened, rulings: list[policies.Ruling]) -> dict[int, list[Span]]:
+        if not self._explainer:
+            return {}
+        flagged = [post for post, (_, reasons) in enumerate(rulings) if set(reasons) - {policies.DENIED_TERM}]
+        spans = dict(zip(flagged, self._explainer.spans([screened.texts[post] for post in flagged]), strict=True))
+        for post, extents in screened.denied.items():
+            terms = [{"start": start, "end": end, "score": 1.0} for start, end in extents]
+            spans[post] = merged(screened.texts[post], spans.get(post, []) + terms)
+        return spans

@@ -1,22 +1,22 @@
 """From texts to scores: every member reads each passage, and a post is as bad as its worst passage."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Hashes, Ints
+from models.arrays import Floats, Hashes
 from models.bundle import Bundle
 from models.features.hand import HINDI_EVIDENCE
 from models.hashtags.member import FreshVectors
 from models.hashtags.space import ABSENT, is_vector, rows_of
+from models.language.familiarity import strangeness
 from models.members import Members, Reading
-from models.tasks import OUTPUTS, TASKS
-from models.text.tokens import tokenise
+from models.passages import post_scores
+from models.tasks import OUTPUTS
+from models.text.tokens import Tokens, passes, tokenise
 
-# The members take this many characters at a time, so their working memory doesn't grow with the batch.
-_CHARACTERS_A_PASS = 1 << 16
 _HINDI_MARGIN = 1.2  # English is the likelier beforehand, which settles words of both languages, such as "hi".
 
 
@@ -27,11 +27,13 @@ class Scored(NamedTuple):
     text_scores: Floats  # As they would be if no hashtag had a vector.
     hindi: NDArray[np.bool_]
     empty: NDArray[np.bool_]
+    strangeness: Floats
+    foreign: NDArray[np.bool_]  # For the caller to settle.
 
 
 class Ensemble:
     def __init__(self, bundle: Bundle, device: str) -> None:
-        self._lexicon, self._stacker = bundle.lexicon, bundle.stacker
+        self.lexicon, self._stacker = bundle.lexicon, bundle.stacker
         self.members = Members(bundle.members, device)
 
     def score(self, texts: Sequence[str], fresh: FreshVectors | None = None) -> Scored:
@@ -52,9 +54,15 @@ class Ensemble:
             scored.scores[posts[~again.empty]] = again.scores[~again.empty]
         return scored
 
+    def passage_scores(self, tokens: Tokens) -> Floats:
+        """From the text alone."""
+        reading = self.members.read(tokens._replace(posts=np.zeros_like(tokens.starts)))
+        without_tags = reading._replace(tag_posts=reading.tag_posts[:0], tag_hashes=reading.tag_hashes[:0])
+        return self._stacker.scores(self.members.logits(without_tags), reading.features)
+
     def _read(self, texts: Sequence[str], hidden_tags: Hashes | None = None) -> Reading:
         parts = [
-            self.members.read(tokenise(texts[part], self._lexicon, hidden_tags), part.start) for part in _passes(texts)
+            self.members.read(tokenise(texts[part], self.lexicon, hidden_tags), part.start) for part in passes(texts)
         ]
         return parts[0] if len(parts) == 1 else Reading(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -65,34 +73,13 @@ class Ensemble:
             logits[:, -1], text_scores = 0, scores.copy()
             text_scores[tagged] = self._stacker.scores(logits[tagged], reading.features[tagged])
 
-        blank = np.ones((count, OUTPUTS), np.float32)
-        scored = Scored(blank, blank.copy(), hindi=np.zeros(count, bool), empty=np.ones(count, bool))
+        blank, no = np.ones((count, OUTPUTS), np.float32), np.zeros(count, bool)
+        scored = Scored(blank, blank.copy(), no, ~no, np.zeros(count, np.float32), no.copy())
         posts, firsts = np.unique(reading.posts, return_index=True)
-        scored.scores[posts] = _worst(scores, reading.posts, firsts)
-        scored.text_scores[posts] = _worst(text_scores, reading.posts, firsts)
+        scored.scores[posts] = post_scores(scores, reading.posts, firsts)
+        scored.text_scores[posts] = post_scores(text_scores, reading.posts, firsts)
         evidence = np.add.reduceat(reading.features[:, HINDI_EVIDENCE] * reading.lengths, firsts)
         scored.hindi[posts] = evidence > _HINDI_MARGIN
         scored.empty[posts] = False
+        scored.strangeness[posts] = strangeness(np.add.reduceat(reading.word_counts, firsts))
         return scored
-
-
-def _passes(texts: Sequence[str]) -> Iterator[slice]:
-    """At least one, even of no texts."""
-    bounds = np.fromiter((0, *map(len, texts)), np.int64).cumsum()
-    start = 0
-    while start < max(len(texts), 1):
-        stop = max(start + 1, int(np.searchsorted(bounds, bounds[start] + _CHARACTERS_A_PASS, side="right")) - 1)
-        yield slice(start, stop)
-        start = stop
-
-
-def _worst(scores: Floats, posts: Ints, firsts: NDArray[np.intp]) -> Floats:
-    """For each post: each attribute's highest score, and for the other tasks those of its least harmless passage."""
-    if len(firsts) == len(scores):
-        return scores
-    worst = np.maximum.reduceat(scores, firsts)
-    for task in TASKS:
-        if task.exclusive:
-            least_harmless_first = np.lexsort((scores[:, task.first_column], posts))
-            worst[:, task.columns] = scores[least_harmless_first[firsts], task.columns]
-    return worst

@@ -12,6 +12,7 @@ from models.errors import SettingError
 from models.features.hand import hand_features
 from models.gru.cpu import CpuGru
 from models.hashtags.member import FreshVectors, HashtagModel
+from models.language.familiarity import word_counts
 from models.linear import CharNgramModel, HandFeatureModel, WordNgramModel
 from models.options import GruOptions, HashtagOptions, NgramOptions
 from models.text.tokens import Tokens
@@ -37,6 +38,7 @@ class Reading(NamedTuple):
     # For each passage.
     logits: Floats  # By member and class.
     features: Floats
+    word_counts: Floats
     posts: Ints
     lengths: Ints
     # For each tag.
@@ -54,7 +56,7 @@ class Members:
         features = hand_features(tokens)
         logits = np.stack([member.logits(tokens, features) for member in self._text_members], axis=1)
         of_tags = (tokens.tags.posts + first_post, tokens.tags.hashes, tokens.tags.opaque)
-        return Reading(logits, features, tokens.posts + first_post, tokens.lengths, *of_tags)
+        return Reading(logits, features, word_counts(tokens), tokens.posts + first_post, tokens.lengths, *of_tags)
 
     def logits(self, reading: Reading, fresh: FreshVectors | None = None) -> Floats:
         """By passage, member and class. The hashtag member, if there is one, is last."""

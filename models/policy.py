@@ -1,64 +1,96 @@
 """Turn scores into an action, and name the rules that fired."""
 
 import tomllib
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models.errors import SettingError
-from models.tasks import ATTRIBUTES, COLUMN
+from models.tasks import COLUMN
+from models.terms import fault_of
 
 PACKAGED = Path(__file__).with_name("policy.toml")
-ALLOW = "allow"
+ALLOW, DENIED_TERM = "allow", "denied_term"
 _ACTIONS = ("block", "review")  # The stronger first.
-_SIGNALS = (*ATTRIBUTES.classes, "offense", "overt_aggression")
+# The gravest first, as `reasons` lists them.
+_ATTRIBUTES = ("threat", "identity_attack", "severe_toxicity", "insult", "toxicity", "profanity")
+SIGNALS = (*_ATTRIBUTES, "offense", "overt_aggression")
 
-Ruling = tuple[str, tuple[str, ...]]  # An action and its reasons.
+Ruling = tuple[str | None, tuple[str, ...]]  # An action and its reasons.
 
 
 class Policy:
     def __init__(self, path: Path) -> None:
-        self._thresholds = np.full((len(_ACTIONS), len(_SIGNALS)), np.inf)
-        for action, rules in _read(path).items():
-            if action not in _ACTIONS or not isinstance(rules, dict):
-                raise SettingError(f"policy {path}: {action} is not a section; use [block] and [review]")
-            for signal, threshold in rules.items():
-                if signal not in _SIGNALS:
-                    raise SettingError(f"policy {path}: unknown rule {action}.{signal}; use {', '.join(_SIGNALS)}")
-                if type(threshold) not in (int, float) or not 0 <= threshold <= 1:
-                    raise SettingError(f"policy {path}: {action}.{signal} must be a number from 0 to 1")
-                self._thresholds[_ACTIONS.index(action), _SIGNALS.index(signal)] = threshold
-        if np.isinf(self._thresholds).all():
+        self._path, self._thresholds = path, np.full((len(_ACTIONS), len(SIGNALS)), np.inf)
+        self.allowed_terms: list[str] = []
+        self.denied_terms: list[str] = []
+        sections = _read(path)
+        for name, section in sections.items():
+            if name not in (*_ACTIONS, "terms") or not isinstance(section, dict):
+                raise SettingError(f"policy {path}: {name} is not a section; use [block], [review] and [terms]")
+        self._take_terms(sections.pop("terms", {}))
+        # A file of terms alone must not switch the model off.
+        for action, rules in (sections or (_read(PACKAGED) if self.allowed_terms or self.denied_terms else {})).items():
+            self._take_rules(action, rules)
+        if np.isinf(self._thresholds).all() and not self.denied_terms:
             raise SettingError(
                 f"policy {path} has no rules, and would allow everything: add a [block] or [review] rule"
             )
 
-    def rule_on(self, scores: NDArray[np.float64], text_scores: NDArray[np.float64]) -> list[Ruling]:
+    def rule_on(
+        self, scores: NDArray[np.float64], text_scores: NDArray[np.float64], denied: Sequence[int] = ()
+    ) -> list[Ruling]:
         """Anyone can move a hashtag's vector, so it may send a post to review but never block or excuse one."""
-        from_text = _signals(text_scores)
-        block_then_review = np.hstack([from_text, np.maximum(from_text, _signals(scores))])
+        from_text = signals(text_scores)
+        block_then_review = np.hstack([from_text, np.maximum(from_text, signals(scores))])
         fired = block_then_review >= self._thresholds.ravel()
-        return list(map(_ruling, (fired @ (1 << np.arange(self._thresholds.size))).tolist()))
+        rulings = list(map(_ruling, (fired @ (1 << np.arange(self._thresholds.size))).tolist()))
+        for post in denied:
+            action, reasons = rulings[post]
+            rulings[post] = (_ACTIONS[0], (DENIED_TERM, *(reasons if action == _ACTIONS[0] else ())))
+        return rulings
+
+    def _take_rules(self, action: str, rules: dict[str, Any]) -> None:
+        for signal, threshold in rules.items():
+            if signal not in SIGNALS:
+                raise SettingError(f"policy {self._path}: unknown rule {action}.{signal}; use {', '.join(SIGNALS)}")
+            if type(threshold) not in (int, float) or not 0 <= threshold <= 1:
+                raise SettingError(f"policy {self._path}: {action}.{signal} must be a number from 0 to 1")
+            self._thresholds[_ACTIONS.index(action), SIGNALS.index(signal)] = threshold
+
+    def _take_terms(self, lists: dict[str, Any]) -> None:
+        for name, terms in lists.items():
+            if name not in ("allowed", "denied"):
+                raise SettingError(f"policy {self._path}: unknown list terms.{name}; use allowed and denied")
+            if type(terms) is not list or not all(type(term) is str for term in terms):
+                raise SettingError(f'policy {self._path}: terms.{name} must be a list, such as ["one", "two words"]')
+            for number, term in enumerate(terms, start=1):
+                if fault := fault_of(term):
+                    raise SettingError(f"policy {self._path}: term {number} of terms.{name} {fault}; take it out")
+        self.allowed_terms, self.denied_terms = lists.get("allowed", []), lists.get("denied", [])
 
 
-def _signals(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+def signals(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A column for each of SIGNALS."""
     offense = np.round(1 - scores[:, COLUMN["NOT"]], 12)  # So that 1 - 0.9 is 0.1.
-    return np.column_stack([scores[:, ATTRIBUTES.columns], offense, scores[:, COLUMN["OAG"]]])
+    return np.column_stack([scores[:, [COLUMN[name] for name in _ATTRIBUTES]], offense, scores[:, COLUMN["OAG"]]])
 
 
 @cache
 def _ruling(fired: int) -> Ruling:
     """`fired` has a bit for each action and signal."""
     for action in _ACTIONS:
-        if reasons := tuple(signal for bit, signal in enumerate(_SIGNALS) if fired >> bit & 1):
+        if reasons := tuple(signal for bit, signal in enumerate(SIGNALS) if fired >> bit & 1):
             return action, reasons
-        fired >>= len(_SIGNALS)
+        fired >>= len(SIGNALS)
     return ALLOW, ()
 
 
-def _read(path: Path) -> dict[str, object]:
+def _read(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Join the members' logits: a weighted blend, which LightGBM trees then correct."""
+"""Join the members' logits: a weighted blend, which LightGBM trees correct and a last step calibrates."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Floats
-from models.tasks import OUTPUTS, TASKS
+from models.tasks import OUTPUTS, TASKS, probabilities
 from models.trees import Forest, parse_forest, raw_scores
 
 
@@ -24,20 +24,21 @@ class Blend:
 class Stacker:
     blend: Blend
     boosters: dict[str, str]  # LightGBM's text, for each task.
+    calibration: Blend  # Of the corrected logits alone.
 
     @cached_property
     def forests(self) -> list[Forest]:
         return [parse_forest(self.boosters[task.name]) for task in TASKS]
 
     def scores(self, logits: Floats, features: Floats) -> Floats:
+        return probabilities(self.calibration(self.logits(logits, features)[:, None]))
+
+    def logits(self, logits: Floats, features: Floats) -> Floats:
+        """Before calibration."""
         blended = self.blend(logits)
         inputs = tree_inputs(blended, logits, features)
-        return np.hstack(
-            [
-                task.probabilities(blended[:, task.columns] + raw_scores(forest, inputs))
-                for task, forest in zip(TASKS, self.forests, strict=True)
-            ]
-        )
+        corrected: Floats = blended + np.hstack([raw_scores(forest, inputs) for forest in self.forests])
+        return corrected
 
 
 def tree_inputs(blended: Floats, logits: Floats, features: Floats) -> Floats:

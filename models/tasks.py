@@ -35,3 +35,9 @@ ATTRIBUTES = Task(
 TASKS = (AGGRESSION, OFFENSE, ATTRIBUTES)
 COLUMN = {name: task.first_column + index for task in TASKS for index, name in enumerate(task.classes)}
 OUTPUTS = len(COLUMN)
+
+
+def probabilities(logits: Floats) -> Floats:
+    if not np.isfinite(logits).all():
+        raise FloatingPointError("the model's output is not a number")  # Or a failing GPU would allow every post.
+    return np.hstack([task.probabilities(logits[:, task.columns]) for task in TASKS])

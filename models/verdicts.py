@@ -10,6 +10,7 @@ from models.arrays import Floats, Ints
 from models.ensemble import Scored
 from models.policy import ALLOW, Ruling
 from models.questions import QUESTIONS
+from models.spans import Span
 
 Verdict = dict[str, Any]
 
@@ -20,17 +21,19 @@ class Verdicts:
     scored: Scored
     answers: dict[str, Ints]  # For each question.
     rulings: list[Ruling]
+    foreign_languages: dict[int, str]
+    spans: dict[int, list[Span]]
 
     def as_dicts(self) -> list[Verdict]:
         """The caller fills in each `id`. Spelt out, as literals build much faster than loops over the tasks."""
-        scores, _, hindi_rows, empty_rows = self.scored
+        scores, _, hindi_rows, empty_rows, *_ = self.scored
         names = [
             map(list(question.answers).__getitem__, self.answers[question.name].tolist()) for question in QUESTIONS
         ]
         columns = zip(
             *(column.tolist() for column in (shown(scores), hindi_rows, empty_rows)), self.rulings, *names, strict=True
         )
-        return [
+        verdicts = [
             unscored("empty", self.model)
             if empty
             else {
@@ -58,6 +61,11 @@ class Verdicts:
             }
             for s, hindi, empty, (action, reasons), aggression, offense, kind, target in columns
         ]
+        for post, language in self.foreign_languages.items():
+            verdicts[post] = unscored("unsupported_language", self.model) | {"language": language}
+        for post, spans in self.spans.items():
+            verdicts[post]["spans"] = spans
+        return verdicts
 
 
 def shown(scores: Floats) -> NDArray[np.float64]:

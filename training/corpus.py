@@ -29,7 +29,12 @@ class Corpus:
 
 
 def build_corpus(
-    teacher: TeacherRows, sources: list[Source], books: list[Phrasebook], lexicon: Lexicon, recipe: DataRecipe, seed: int
+    teacher: TeacherRows,
+    sources: list[Source],
+    books: list[Phrasebook],
+    lexicon: Lexicon,
+    recipe: DataRecipe,
+    seed: int,
 ) -> Corpus:
     rows, by_people = _mix_in_human_labels(teacher, sources, recipe)
     toxicity = rows.targets[:, COLUMN["toxicity"]]

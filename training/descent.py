@@ -15,8 +15,8 @@ from models.jit import kernel
 from models.tasks import TASKS
 from models.text.lexicon import Lexicon
 from models.text.tokens import Tokens, tokenise
-from training.rows import Rows
 from training.recipe import Schedule
+from training.rows import Rows
 
 _WARM_UP = 0.02
 _MOST_TOKENS_PER_ROW = 40  # On average: a batch of longer rows has fewer of them.

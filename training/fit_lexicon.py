@@ -105,8 +105,7 @@ def fit_lexicon(teacher: TeacherRows, books: list[Phrasebook], data: Path, recip
 def _counted(teacher: TeacherRows, rarest: int) -> dict[int, tuple[Hashes, Floats]]:
     real = np.flatnonzero(teacher.real)
     tokens = tokenise([teacher.texts[row] for row in real], empty_lexicon())
-    is_hindi = teacher.hindi[real][tokens.posts]
-    in_hindi = is_hindi[np.searchsorted(tokens.starts, np.arange(len(tokens.ids)), side="right") - 1]
+    in_hindi = teacher.hindi[real][tokens.post_of_each()]
     # Hashtags don't count, or the run-together words in them would pass for words.
     typed = tokens.shapes[:, SPAN_KIND] == WORD
     english, hindi = (

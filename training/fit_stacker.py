@@ -35,10 +35,10 @@ class Stack:
 
 
 def fit_stacker(stack: Stack, recipe: StackerRecipe, seed: int) -> Stacker:
+    """Not yet calibrated."""
     blend = fit_blend(stack)
-    return Stacker(
-        blend, {task.name: _fit_trees(stack.labelled_for(task), task, blend, recipe, seed) for task in TASKS}
-    )
+    boosters = {task.name: _fit_trees(stack.labelled_for(task), task, blend, recipe, seed) for task in TASKS}
+    return Stacker(blend, boosters, calibration=Blend(np.ones((1, OUTPUTS), np.float32), np.zeros(OUTPUTS, np.float32)))
 
 
 def fit_blend(stack: Stack) -> Blend:
@@ -56,6 +56,18 @@ def cross_entropies(task: Task, scores: Floats, targets: Floats) -> Floats:
     if not task.exclusive:
         losses -= (1 - targets) * np.log((1 - scores).clip(min=1e-12))
     return np.nan_to_num(losses)
+
+
+def repeatable(seed: int) -> dict[str, int]:
+    """LightGBM's settings for the same trees on any number of cores."""
+    return {
+        "seed": seed,
+        "deterministic": True,
+        "force_col_wise": True,
+        "num_threads": 1,
+        "max_bin": 63,
+        "verbosity": -1,
+    }
 
 
 def _fit_task_blend(stack: Stack, task: Task) -> Floats:
@@ -91,12 +103,7 @@ def _fit_trees(stack: Stack, task: Task, blend: Blend, recipe: StackerRecipe, se
         "bagging_fraction": 0.8,
         "bagging_freq": 1,
         "feature_fraction": 0.45,
-        "max_bin": 63,
-        "seed": seed,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": 1,
-        "verbosity": -1,
+        **repeatable(seed),
     }
     rows = lightgbm.Dataset(tree_inputs(blended, stack.logits, stack.features), np.zeros(len(blended)))
     return lightgbm.train(parameters, rows, recipe.rounds).model_to_string()

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from training.descent import Examples
 from training.fit_hashtags import fit_hashtags
 from training.fit_lexicon import fit_lexicon
 from training.fit_members import fit_char_ngrams, fit_gru, fit_hand_features, fit_word_ngrams
+from training.fit_spans import with_spans
 from training.fit_stacker import fit_stacker
 from training.labelled import concatenate
 from training.recipe import Recipe
@@ -46,9 +48,13 @@ def train(recipe: Recipe, data: Path, out: Path) -> str:
     log.info("Fitting the stacker on %d dev rows and %d withheld ones", len(dev.sources), len(corpus.withheld.texts))
     stack = build_stack(members, lexicon, dev, corpus.withheld, recipe)
     validations = validate(stack, dev, [member.kind for member in members], recipe.stacker, recipe.seed)
-    stacker = fit_stacker(stack, recipe.stacker, recipe.seed)
+    stacker = replace(fit_stacker(stack, recipe.stacker, recipe.seed), calibration=validations[ENSEMBLE].calibration)
+    bundle = Bundle(recipe.name, lexicon, members, stacker, validations[ENSEMBLE].answer_weights)
+    if recipe.spans:
+        log.info("Fitting the spans")
+        bundle = with_spans(bundle, data, recipe.spans, recipe.seed)
 
-    label = save_bundle(Bundle(recipe.name, lexicon, members, stacker, validations[ENSEMBLE].answer_weights), out)
+    label = save_bundle(bundle, out)
     (out / CARD).write_text(model_card(label, recipe, len(corpus.by_teacher.texts), validations), "utf-8")
     return label
 

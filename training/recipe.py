@@ -82,6 +82,14 @@ class StackerRecipe:
     folds: Annotated[int, Field(ge=2)]
 
 
+@dataclass(frozen=True)
+class SpanRecipe:
+    file: str
+    rounds: PositiveInt
+    depth: Annotated[int, Field(ge=1, le=8)]
+    learning_rate: PositiveFloat
+
+
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Recipe:
@@ -94,6 +102,7 @@ class Recipe:
     word_ngrams: MemberRecipe[NgramOptions] | None = None
     hand_features: Schedule | None = None
     hashtags: HashtagRecipe | None = None
+    spans: SpanRecipe | None = None
 
     def __post_init__(self) -> None:
         schedules = [member.schedule for member in (self.gru, self.char_ngrams, self.word_ngrams) if member]

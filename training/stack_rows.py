@@ -9,11 +9,11 @@ import numpy as np
 from models.members import Members, StoredMember
 from models.text.lexicon import Lexicon
 from models.text.tokens import tokenise
-from training.rows import Rows, human_rows, join
-from training.synthetic.noise import invented_name
 from training.descent import Examples
 from training.fit_stacker import Stack
 from training.recipe import Recipe
+from training.rows import Rows, human_rows, join
+from training.synthetic.noise import invented_name
 from training.validation import Dev
 
 _TAG = re.compile(r"(?<=(?<!&)#)[\w\u0900-\u0963]+")

@@ -8,14 +8,16 @@ from tqdm import tqdm
 
 from models.arrays import Floats
 from models.questions import QUESTIONS
-from models.tasks import OUTPUTS, TASKS
+from models.stacker import Blend
+from models.tasks import OUTPUTS, TASKS, probabilities
+from training.calibration import fit_calibration
 from training.evaluation import Evaluation, compare
 from training.fit_answers import fit_answer_weights
 from training.fit_stacker import Stack, cross_entropies, fit_blend, fit_stacker
 from training.labelled import Labelled
 from training.recipe import StackerRecipe
 
-Predictor = Callable[[Floats, Floats], Floats]  # From members' logits and meta-features to scores.
+Predictor = Callable[[Floats, Floats], Floats]  # From members' logits and meta-features to logits.
 ENSEMBLE = "The ensemble"
 
 
@@ -30,13 +32,14 @@ class Validation:
     by_source: dict[str, Evaluation]
     log_loss: float
     answer_weights: dict[str, list[float]]
+    calibration: Blend
 
 
 def validate(stack: Stack, dev: Dev, members: list[str], recipe: StackerRecipe, seed: int) -> dict[str, Validation]:
     """The stack's first rows are the dev rows."""
 
     def stacked(rows: Stack) -> Predictor:
-        return fit_stacker(rows, recipe, seed).scores
+        return fit_stacker(rows, recipe, seed).logits
 
     every = list(range(len(members)))
     variants = {
@@ -58,19 +61,21 @@ def validate(stack: Stack, dev: Dev, members: list[str], recipe: StackerRecipe, 
 
 def _blended(rows: Stack) -> Predictor:
     blend = fit_blend(rows)
-    return lambda logits, _: np.hstack([task.probabilities(blend(logits)[:, task.columns]) for task in TASKS])
+    return lambda logits, _: blend(logits)
 
 
 def _out_of_fold(stack: Stack, folds: np.ndarray, fit: Callable[[Stack], Predictor]) -> Floats:
-    scores = np.empty((len(folds), OUTPUTS), np.float32)
+    logits = np.empty((len(folds), OUTPUTS), np.float32)
     for fold in np.unique(folds):
         held = np.flatnonzero(folds == fold)
         predict = fit(stack.rows(np.delete(np.arange(len(stack.weights)), held)))
-        scores[held] = predict(stack.logits[held], stack.features[held])
-    return scores
+        logits[held] = predict(stack.logits[held], stack.features[held])
+    return logits
 
 
-def _judge(dev: Dev, scores: Floats) -> Validation:
+def _judge(dev: Dev, logits: Floats) -> Validation:
+    calibration = fit_calibration(logits, dev.labelled.targets())
+    scores = probabilities(calibration(logits[:, None]))
     weights = fit_answer_weights(dev.labelled, scores)
     by_source = {}
     for source in dict.fromkeys(dev.sources):
@@ -79,4 +84,4 @@ def _judge(dev: Dev, scores: Floats) -> Validation:
         by_source[source] = compare(dev.labelled.where(rows), scores[rows], answers)
     targets = dev.labelled.targets()
     loss = sum(cross_entropies(task, scores[:, task.columns], targets[:, task.columns]).sum() for task in TASKS)
-    return Validation(by_source, float(loss / len(scores)), weights)
+    return Validation(by_source, float(loss / len(scores)), weights, calibration)

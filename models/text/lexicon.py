@@ -9,13 +9,15 @@ from models.jit import helper, kernel
 from models.text.hashing import bucket_of, hash_of
 
 # Columns of a word's traits. An unknown word has zeros.
-RARITY = 0  # Minus the log of its share of all words, in the language and script that use it most; zero if it was not counted.
+RARITY = 0  # Minus the log of its share of the words, in the language and script that use it most. Zero if unknown.
 HINDI = 1  # The log odds that it comes from a Hindi post and not an English one.
 VALENCE = 2  # Sentiment, from -4 to 4.
 PROFANITY = 3  # Severity, from 0 to 3.
 ROLE = 4  # An index into ROLES.
-TRAITS = 5
+BLAME = 5  # How often people marked it as the toxic part of a post.
+TRAITS = 6
 
+_ADDED_RARITY = 11.0
 UNKNOWN = 99.0  # In place of a rarity.
 # Nearly any two or three letters are some rare word, so a short word has to be a commoner one.
 _RAREST_OF_NO_LETTERS, _RARITY_A_LETTER = 4.5, 2.0
@@ -55,6 +57,19 @@ def build_lexicon(hashes: Hashes, traits: Floats) -> Lexicon:
 
 def empty_lexicon() -> Lexicon:
     return build_lexicon(np.zeros(0, np.uint64), np.zeros((0, TRAITS), np.float32))
+
+
+def with_trait(lexicon: Lexicon, column: int, hashes: Hashes, values: Floats) -> Lexicon:
+    every = np.union1d(lexicon.hashes[1:], hashes)
+    traits = traits_of(lexicon, every)
+    traits[np.searchsorted(every, hashes), column] = values
+    return build_lexicon(every, traits)
+
+
+def with_words(lexicon: Lexicon, hashes: Hashes) -> Lexicon:
+    """Those of them that are rare or unknown become ordinary words."""
+    rarities = traits_of(lexicon, hashes)[:, RARITY]
+    return with_trait(lexicon, RARITY, hashes, np.where(rarities > 0, rarities, UNKNOWN).clip(max=_ADDED_RARITY))
 
 
 @helper

@@ -4,7 +4,9 @@ import re
 import unicodedata
 
 # ᴀ, ł, 🅰, ⒜ and their like. Most have no decomposition.
-_STYLED = re.compile(r"LATIN (?:SMALL |(CAPITAL) )?LETTER (?:SMALL CAPITAL |OPEN |DOTLESS |SCRIPT )?([A-Z])(?: WITH .*)?$")
+_STYLED = re.compile(
+    r"LATIN (?:SMALL |(CAPITAL) )?LETTER (?:SMALL CAPITAL |OPEN |DOTLESS |SCRIPT )?([A-Z])(?: WITH .*)?$"
+)
 # Unicode likens к, м and ε to Latin letters that are as rare, and goes no further.
 _RARE_LATIN = {"ĸ": "k", "ʍ": "m", "ꞓ": "e", "ß": "b", "ƅ": "b", "ᴎ": "n", "ᴙ": "r", "π": "n", "ꭓ": "x", "ꞷ": "w"}
 

@@ -8,6 +8,7 @@ from models.jit import helper
 from models.text.alphabet import LETTER, class_of, code_of, is_alphanumeric, is_capital
 
 LONGEST_WORD = 32
+_ASIAN_SCRIPTS = 0x900  # From Devanagari on. A word ends where they begin, as some of them leave no spaces.
 
 
 def _codes(text: str) -> tuple[int, ...]:
@@ -49,6 +50,8 @@ def hashtag_end(text: Chars, start: int) -> int:
 def word_end(text: Chars, start: int) -> int:
     end = start
     for position in range(start, min(start + LONGEST_WORD, len(text))):
+        if (code_of(text[position]) >= _ASIAN_SCRIPTS) != (code_of(text[start]) >= _ASIAN_SCRIPTS):
+            break
         if is_alphanumeric(text[position]):
             end = position + 1
         elif position == start or code_of(text[position]) not in _INSIDE_WORDS:

@@ -55,13 +55,11 @@ def _next_token(text: Chars, start: int) -> tuple[int, int]:
 
 
 @helper
-def _add_hashtag_words(
-    spans: Ints, count: int, name: Chars, start: int, lexicon: Lexicon, parts: Parts
-) -> int:
+def _add_hashtag_words(spans: Ints, count: int, name: Chars, start: int, lexicon: Lexicon, parts: Parts) -> int:
     while start < len(name):
         end = hashtag_run_end(name[: start + LONGEST_RUN], start)
         if is_alphanumeric(name[start]):
-            segment(name[start:end], lexicon, parts)
+            segment(name[start:end], False, lexicon, parts)
             part = 0
             while start + part < end:
                 count = _add(spans, count, start + part, start + parts.ends[part], HASHTAG_WORD)

@@ -6,14 +6,14 @@ import numpy as np
 
 from models.arrays import Chars, Floats, Ints
 from models.jit import helper, kernel
-from models.text.alphabet import code_of
+from models.text.alphabet import code_of, is_mark
 from models.text.hashing import SEED, extend
 from models.text.lexicon import RARITY, Lexicon, row_of
 
 LONGEST_RUN = 256
 _LONGEST_PART = 20
 # What an unknown part costs, on the scale of RARITY. It keeps names from being cut into scraps.
-_UNKNOWN_WORD, _UNKNOWN_LETTER = 9.0, 2.2
+_UNKNOWN_WORD, _UNKNOWN_LETTER, _UNLIKELY_LETTER = 9.0, 2.2, 3.4
 _EXTRA_PART = 1.5
 
 
@@ -30,16 +30,19 @@ def room_for_parts() -> Parts:
 
 
 @helper
-def segment(run: Chars, lexicon: Lexicon, parts: Parts) -> None:
+def segment(run: Chars, likely_words: bool, lexicon: Lexicon, parts: Parts) -> None:
+    a_letter = _UNLIKELY_LETTER if likely_words else _UNKNOWN_LETTER
     ends, costs = parts
     costs[len(run)] = 0
     for start in range(len(run) - 1, -1, -1):
-        costs[start], state = 1e9, SEED
+        costs[start], ends[start], state = 1e9, len(run), SEED
+        if start and is_mark(run[start]):
+            continue
         for end in range(start + 1, min(start + _LONGEST_PART, len(run)) + 1):
             state = extend(state, code_of(run[end - 1]))
             if costs[end] >= costs[start]:
                 continue
             rarity = lexicon.traits[row_of(lexicon, state), RARITY]
-            cost = costs[end] + (rarity + _EXTRA_PART if rarity else _UNKNOWN_WORD + _UNKNOWN_LETTER * (end - start))
+            cost = costs[end] + (rarity + _EXTRA_PART if rarity else _UNKNOWN_WORD + a_letter * (end - start))
             if cost < costs[start]:
                 costs[start], ends[start] = cost, end

@@ -1,6 +1,6 @@
 """A batch of texts as the members read it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from models.text.words import Words, number_words
 # The members learnt from texts of up to about this many tokens. A longer post is read as overlapping passages.
 PASSAGE_TOKENS = 160
 PASSAGE_OVERLAP = 16
+# A batch is read this many characters at a time, so that working memory doesn't grow with it.
+_CHARACTERS_A_PASS = 1 << 16
 
 
 class Tokens(NamedTuple):
@@ -28,6 +30,11 @@ class Tokens(NamedTuple):
     lengths: Ints  # For each passage: how many tokens it has. Never zero.
     posts: Ints  # For each passage: the text that it comes from. A text without tokens has no passage.
     tags: Tags
+
+    def post_of_each(self) -> Ints:
+        """For each token."""
+        posts: Ints = self.posts[np.searchsorted(self.starts, np.arange(len(self.ids)), "right") - 1]
+        return posts
 
     def only(self, passages: Ints) -> "Tokens":
         return self._replace(starts=self.starts[passages], lengths=self.lengths[passages], posts=self.posts[passages])
@@ -43,6 +50,16 @@ def tokenise(texts: Sequence[str], lexicon: Lexicon, hidden_tags: Hashes | None 
         spans, span_bounds = tags.without_opaque(hidden_tags, spans, span_bounds)
     words, ids, shapes, token_bounds = number_words(page, offsets, spans, span_bounds)
     return Tokens(words, traits_of(lexicon, words.hashes), ids, shapes, *_passages(token_bounds), tags)
+
+
+def passes(texts: Sequence[str]) -> Iterator[slice]:
+    """At least one, even of no texts."""
+    bounds = np.fromiter((0, *map(len, texts)), np.int64).cumsum()
+    start = 0
+    while start < max(len(texts), 1):
+        stop = max(start + 1, int(np.searchsorted(bounds, bounds[start] + _CHARACTERS_A_PASS, side="right")) - 1)
+        yield slice(start, stop)
+        start = stop
 
 
 @kernel

@@ -15,10 +15,10 @@ from models.tasks import COLUMN
 from models.text.lexicon import empty_lexicon
 from tests.helpers import postwarden
 from training import fit_members
-from training.rows import Rows
 from training.descent import Examples, descend
 from training.pipeline import train
 from training.recipe import RECIPES, load_recipe
+from training.rows import Rows
 from training.sources import read_source
 
 RUDE, KIND = ("zorp", "blarg", "snerk"), ("plim", "fleem", "quill")

@@ -23,10 +23,7 @@ _PEOPLE = (
 
 def with_groups_swapped(rows: Rows, book: Phrasebook, random: Random) -> Rows:
     form_of = {
-        wording.lower(): form
-        for forms in book.groups.values()
-        for form in _PLURALS
-        for wording in forms.get(form, ())
+        wording.lower(): form for forms in book.groups.values() for form in _PLURALS for wording in forms.get(form, ())
     }
     named, groups = _any_of(form_of), list(book.groups.values())
 
@@ -49,8 +46,7 @@ def with_groups_added(rows: Rows, book: Phrasebook, lexicon: Lexicon, random: Ra
 
     added = rows.harmless().rewritten(add)
     tokens = tokenise(added.texts, lexicon)
-    negative = np.flatnonzero(tokens.traits[tokens.ids, VALENCE] < -1)
-    gloomy = tokens.posts[np.searchsorted(tokens.starts, negative, "right") - 1]
+    gloomy = tokens.post_of_each()[tokens.traits[tokens.ids, VALENCE] < -1]
     return added.take(np.setdiff1d(np.arange(len(added.texts)), gloomy))
 
 

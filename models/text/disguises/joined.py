@@ -1,38 +1,49 @@
 """Words run together: youareanidiot, ShutUp."""
 
+from models.arrays import Chars
 from models.jit import helper
 from models.text.alphabet import is_capital
 from models.text.disguises.page import Page, blank
-from models.text.lexicon import Lexicon, is_hostile, is_plain_word, rarity_of
+from models.text.lexicon import UNKNOWN, Lexicon, is_plain_word, is_profane, rarity_of
 from models.text.segment import Parts, segment
 
-_SHORTEST, _SHORTEST_WITH_SCRAPS = 5, 10
+_SHORTEST, _TOO_LONG_FOR_A_WORD = 5, 14
 _EVERYDAY = 7.5  # The rarity of such words as "off" and "tum".
-_SURE_PARTS = 4
+_RARE = 12.5  # Where joining is a habit, such a word may be a join that others made too.
+_TINY_WORD = 6.5  # And of those of one or two letters that may be split off.
 
 
 @helper
-def split_joined(page: Page, start: int, end: int, lexicon: Lexicon, parts: Parts) -> int:
-    """Split the last word on the page if it is clearly several. Cockermouth is a name, and stays whole."""
+def split_joined(page: Page, start: int, end: int, eager: bool, lexicon: Lexicon, parts: Parts) -> int:
+    """Split the last word on the page if it is clearly several."""
     word = page.chars[start:end]
-    if len(word) < _SHORTEST:
+    if len(word) < (3 if eager else _SHORTEST):
         return end
-    segment(word, lexicon, parts)
-    count = plain = everyday = scraps = hostile = part = length = 0
+    if rarity_of(lexicon, word) < (_RARE if eager else UNKNOWN):
+        return end
+    likely = eager or len(word) >= _TOO_LONG_FOR_A_WORD
+    segment(word, likely, lexicon, parts)
+    return space_out(page, start, end, parts) if _is_several(word, likely, lexicon, parts) else end
+
+
+@helper
+def _is_several(word: Chars, likely: bool, lexicon: Lexicon, parts: Parts) -> bool:
+    count = plain = tiny = odd_tiny = everyday = profane = part = length = 0
     while part < len(word):
-        rarity, length = rarity_of(lexicon, word[part : parts.ends[part]]), parts.ends[part] - part
-        count, scraps = count + 1, scraps + (length < 3)
-        plain += is_plain_word(rarity, length) and (length > 2 or rarity < _EVERYDAY + 1)
-        hostile += is_hostile(lexicon, word[part : part + length])
+        length = parts.ends[part] - part
+        rarity = rarity_of(lexicon, word[part : part + length])
+        count, plain = count + 1, plain + is_plain_word(rarity, length)
+        tiny, odd_tiny = tiny + (length < 3), odd_tiny + (length < 3 and rarity > _TINY_WORD)
+        profane += is_profane(lexicon, word[part : part + length])
         everyday += rarity < _EVERYDAY and length > 2
         everyday += part > 0 and is_capital(word[part]) and not is_capital(word[part - 1])
         part += length
-    may_be_name = is_capital(word[0]) and not is_capital(word[len(word) - 1]) and not everyday
-    # "person as" and "idiot a" are more likely one word.
-    may_be_word = scraps and (length == 1 or not (hostile if count == 2 else len(word) >= _SHORTEST_WITH_SCRAPS))
-    if plain - scraps // 2 >= _SURE_PARTS or (plain == count and not may_be_name and not may_be_word):
-        return space_out(page, start, end, parts)
-    return end
+    if likely and count > 2:
+        return 2 * plain > count
+    # Nothing rude is cut out of what may be a name, such as Penistone, or a word, such as cockatoo or idiota.
+    may_be_name = profane and is_capital(word[0]) and not is_capital(word[len(word) - 1]) and not everyday
+    may_be_word = not likely and (length == 1 or odd_tiny or (tiny and count > 2 and len(word) < 10))
+    return plain == count and not may_be_name and not may_be_word
 
 
 @helper

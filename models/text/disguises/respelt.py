@@ -6,10 +6,10 @@ import numpy as np
 
 from models.arrays import Chars
 from models.jit import helper
-from models.text.alphabet import CAPITAL, DIGIT, LETTER, char_of, class_of, code_of, is_alphanumeric
+from models.text.alphabet import CAPITAL, DIGIT, LETTER, char_of, class_of, code_of, is_alphanumeric, is_capital
 from models.text.disguises.page import Page
 from models.text.hashing import hash_of
-from models.text.lexicon import PROFANITY, RARITY, UNKNOWN, Lexicon, row_of
+from models.text.lexicon import PROFANITY, RARITY, UNKNOWN, Lexicon, rarity_of, row_of
 from models.text.segment import LONGEST_RUN
 
 _STANDS_FOR = {
@@ -18,10 +18,12 @@ _STANDS_FOR = {
 }  # fmt: skip
 _OPENERS, _CLOSERS = tuple(map(ord, "@$!|€£¢")), tuple(map(ord, "@$€"))  # At a word's edge, the others are punctuation.
 _APOSTROPHE, _STAR, _ASPIRATE = map(ord, "'*h")
-_MOST_READINGS, _SHORTEST_DOUBLED = 64, 6
+_MOST_READINGS, _SHORTEST_DOUBLED, _LONGEST_WORD = 64, 6, 20
+_UNDOUBLED = 3.0  # Against dropping one of two letters: bu77 is not "but".
 _LIKELIER = 2.0  # By how much a reading must beat a word that the lexicon has, as it has "sh1t" and "sooo".
+_EVERYDAY = 6.5
 _RUDER = 2.0  # What is disguised is more often rude: asssss is not "as".
-_LONE_A = char_of("@")
+_LONE = tuple(map(char_of, "@41"))  # For a and I.
 _CODES = max(map(ord, _STANDS_FOR)) + 1
 _CHOICES, _LETTERS = np.zeros(_CODES, np.int32), np.zeros((_CODES, 5), np.uint32)
 for _sign, _letters in _STANDS_FOR.items():
@@ -47,7 +49,7 @@ def measure(text: Chars, start: int) -> Typed:
     end, letters, digits, run, longest_run = start + 1, 0, 0, 0, 1
     for place in range(start, min(start + LONGEST_RUN, len(text))):
         code, kind = code_of(text[place]), class_of(text[place])
-        if code == _APOSTROPHE and place + 1 < len(text) and class_of(text[place + 1]) == LETTER:
+        if code == _APOSTROPHE and place + 1 < len(text) and letters and is_alphanumeric(text[place + 1]):
             kind = LETTER
         run = run + 1 if place > start and code == code_of(text[place - 1]) else 1
         if not (kind == LETTER or may_be_letter(text[place])) or (run > 2 and kind not in (LETTER, DIGIT)):
@@ -67,18 +69,22 @@ def respell(
     text: Chars, start: int, typed: Typed, rarity: float, eager: bool, lexicon: Lexicon, page: Page, written: int
 ) -> int:
     """Write the word as it was meant, or nothing if it seems to be meant as it stands."""
-    length = typed.end - start
+    length, opens_plainly = typed.end - start, is_alphanumeric(text[start])
+    # A55 is a road, and 8008 a number.
+    is_code = not eager and typed.letters < 2 and (typed.letters == 0 or typed.digits > 0)
     if typed.signs:
-        is_code = typed.letters < 2 and (typed.letters == 0 or typed.digits > 0)  # A55 is a road, and 8008 a number.
-        suspect = not is_code or (eager and (length > 1 or is_alphanumeric(text[start]) or text[start] == _LONE_A))
+        suspect = (typed.letters > 0 and not is_capital(text[start])) if is_code else length > 1 or text[start] in _LONE
     else:
         doubled = typed.longest_run == 2 and rarity == UNKNOWN and length >= _SHORTEST_DOUBLED
         suspect = doubled or (typed.longest_run > 2 and (length > typed.longest_run or rarity == UNKNOWN))
-    if suspect:
-        reading, other = likeliest_reading(text, start, typed.end, lexicon, page, written)
-        if other + _LIKELIER < rarity:
-            return write_reading(text, start, typed.end, reading, page, written)[0]
-    return written
+    if not suspect:
+        return written
+    reading, other = likeliest_reading(text, start, typed.end, lexicon, page, written)
+    after, _ = write_reading(text, start, typed.end, reading, page, written)
+    if is_code:  # But s0 and 7h3 are words.
+        return after if rarity_of(lexicon, page.chars[written:after]) < _EVERYDAY else written
+    is_rare_word = eager and typed.signs and typed.letters > 1 and opens_plainly
+    return after if other + _LIKELIER < rarity or is_rare_word else written
 
 
 @helper
@@ -87,22 +93,28 @@ def may_be_letter(char: int) -> bool:
 
 
 @helper
-def likeliest_reading(text: Chars, start: int, end: int, lexicon: Lexicon, page: Page, written: int) -> tuple[int, float]:
+def likeliest_reading(
+    text: Chars, start: int, end: int, lexicon: Lexicon, page: Page, written: int
+) -> tuple[int, float]:
     """Its number and its rarity, or 0 and UNKNOWN. The page from `written` on is room to work in."""
     best, least, reading = 0, UNKNOWN, 0
+    usual, _ = write_reading(text, start, end, 0, page, written)
+    if usual - written > _LONGEST_WORD:
+        return best, least
     while reading < _MOST_READINGS:
         after, readings = write_reading(text, start, end, reading, page, written)
         row = row_of(lexicon, hash_of(page.chars[written:after]))
         rarity = lexicon.traits[row, RARITY] - _RUDER * (lexicon.traits[row, PROFANITY] > 0)
-        if 0 < rarity < least:
-            best, least = reading, rarity
+        doubt = _UNDOUBLED * max(usual - after, 0)
+        if rarity > 0 and rarity + doubt < least:
+            best, least = reading, rarity + doubt
         reading = reading + 1 if reading + 1 < readings else _MOST_READINGS
     return best, least
 
 
 @helper
 def write_reading(text: Chars, start: int, end: int, reading: int, page: Page, written: int) -> tuple[int, int]:
-    """Also count the readings. A run of one character is that letter once or twice, and reading 0 has it once."""
+    """Also count the readings. A run of one character is one letter or two: in reading 0, two only if typed so."""
     readings = 1
     while start < end:
         char, run_end = text[start], start + 1
@@ -117,7 +129,7 @@ def write_reading(text: Chars, start: int, end: int, reading: int, page: Page, w
         written += 1
         if run_end - start > 1:
             page.chars[written] = char
-            written += reading % 2
+            written += reading % 2 != (run_end - start == 2)
             reading, choices = reading // 2, 2 * choices
         if run_end == end:
             page.places[written - 1] = end - 1

@@ -3,7 +3,7 @@
 from models.arrays import Chars
 from models.jit import helper
 from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
-from models.text.disguises.joined import space_out
+from models.text.disguises.joined import space_out, split_joined
 from models.text.disguises.page import Page, copy
 from models.text.disguises.respelt import likeliest_reading, may_be_letter, write_reading
 from models.text.lexicon import UNKNOWN, Lexicon, rarity_of
@@ -65,7 +65,9 @@ def join_pieces(
         after = _undo_leetspeak(page, written, after, lexicon)
     if pieces < _SURE_PIECES and not eager:
         return (end, after) if rarity_of(lexicon, page.chars[written:after]) < _RAREST_SHORT_WORD else (start, written)
-    segment(page.chars[written:after], lexicon, parts)
+    if gap > 1 or class_of(text[first_end]) != SPACE:  # Then plain spaces still show where the words end.
+        return end, split_joined(page, written, after, False, lexicon, parts)
+    segment(page.chars[written:after], True, lexicon, parts)
     # Hindi has many words of one syllable. A run of them reads no better joined.
     return (end, space_out(page, written, after, parts)) if parts.costs[0] < as_typed else (start, written)
 

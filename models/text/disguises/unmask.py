@@ -1,5 +1,7 @@
 """Go through a batch word by word, and rewrite the words that are in disguise."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from models.arrays import Chars, Ints
@@ -14,10 +16,20 @@ from models.text.lexicon import RARITY, UNKNOWN, Lexicon, is_profane, rarity_of,
 from models.text.patterns import hashtag_end, link_end, mention_end
 from models.text.segment import LONGEST_RUN, Parts, room_for_parts
 
-_UNDERSCORE = ord("_")
+_UNDERSCORE, _APOSTROPHE = map(ord, "_'")
 _LONGEST_NAME = 16
+_LONGEST_STEM = 6  # After more letters than this, a sign that spells nothing is punctuation.
 _COMMON = 9.0  # A word of less rarity is taken as it stands.
-_HABIT = 0.25  # Where this share of the words are in disguise, so are the doubtful ones: 15, 4n, "i s".
+_HABIT = 0.25  # The share of a text's words.
+_PLAIN, _RESPELT, _SPACED, _JOINED = range(4)
+
+
+class _Habits(NamedTuple):
+    """A text with many words in one disguise is read again, and then its doubtful words count too."""
+
+    respells: bool  # 15, 455.
+    spaces: bool  # i s.
+    joins: bool  # heis.
 
 
 @kernel
@@ -28,19 +40,21 @@ def unmask(chars: Chars, text_bounds: Ints, lexicon: Lexicon) -> tuple[Page, Int
     parts = room_for_parts()
     for index in range(len(text_bounds) - 1):
         text = chars[: text_bounds[index + 1]]
-        for eager in (False, True):
-            bounds[index + 1], words, disguised = _rewrite(text, text_bounds[index], eager, lexicon, parts, page, bounds[index])
-            if disguised < max(2, _HABIT * words):
+        habits = _Habits(False, False, False)
+        for _ in range(2):
+            bounds[index + 1], found = _rewrite(text, text_bounds[index], habits, lexicon, parts, page, bounds[index])
+            if not (found.respells or found.spaces or found.joins):
                 break
+            habits = found
     return Page(page.chars[: bounds[-1]], page.places[: bounds[-1]]), bounds
 
 
 @helper
 def _rewrite(
-    text: Chars, start: int, eager: bool, lexicon: Lexicon, parts: Parts, page: Page, written: int
-) -> tuple[int, int, int]:
-    words = disguised = 0
-    copied = start  # Most words need no change, and are copied together when one does.
+    text: Chars, start: int, habits: _Habits, lexicon: Lexicon, parts: Parts, page: Page, written: int
+) -> tuple[int, _Habits]:
+    words = respelt = spaced = joined = 0
+    first = copied = start  # Most words need no change, and are copied together when one does.
     while start < len(text):
         if class_of(text[start]) == SPACE:
             start += 1
@@ -50,15 +64,19 @@ def _rewrite(
             start, words = end, words + 1
             continue
         written = copy(text, copied, start, page, written)
-        end, after = join_pieces(text, start, eager, lexicon, parts, page, written)
-        in_disguise = end > start
-        if not in_disguise and is_alphanumeric(text[start]):
-            end, after, in_disguise = _word(text, start, eager, lexicon, parts, page, written)
-        elif not in_disguise:
-            end, after, in_disguise = _sign(text, start, eager, lexicon, parts, page, written)
-        words, disguised = words + (class_of(page.chars[after - 1]) == LETTER), disguised + in_disguise
+        end, after = join_pieces(text, start, habits.spaces, lexicon, parts, page, written)
+        found = _SPACED
+        if end == start and is_alphanumeric(text[start]):
+            end, after, found = _word(text, start, habits, lexicon, parts, page, written)
+        elif end == start:
+            follows_opener = start > first and may_open_word(text[start - 1])
+            end, after, found = _sign(text, start, follows_opener, habits, lexicon, parts, page, written)
+        words += class_of(page.chars[after - 1]) == LETTER
+        respelt, spaced = respelt + (found == _RESPELT), spaced + (found == _SPACED)
+        joined += (after - written) - (end - start) if found == _JOINED else 0
         start, copied, written = end, end, after
-    return copy(text, copied, start, page, written), words, disguised
+    enough = max(2, _HABIT * words)
+    return copy(text, copied, start, page, written), _Habits(respelt >= enough, spaced >= enough, joined >= enough)
 
 
 @helper
@@ -73,43 +91,54 @@ def _common_word_end(text: Chars, start: int, lexicon: Lexicon) -> int:
 
 @helper
 def _word(
-    text: Chars, start: int, eager: bool, lexicon: Lexicon, parts: Parts, page: Page, written: int
-) -> tuple[int, int, bool]:
-    """Returns how much is read, how much is written, and whether signs stood for letters."""
+    text: Chars, start: int, habits: _Habits, lexicon: Lexicon, parts: Parts, page: Page, written: int
+) -> tuple[int, int, int]:
+    """Returns how much is read, how much is written, and which disguise was found."""
+    eager = habits.respells
     end = link_end(text, start)
     if end > start:
-        return end, copy(text, start, end, page, written), False
+        return end, copy(text, start, end, page, written), _PLAIN
     typed = measure(text, start)
     end, rarity = typed.end, rarity_of(lexicon, text[start : typed.end])
     if rarity > _COMMON or (eager and typed.signs):
         after = respell(text, start, typed, UNKNOWN if eager and typed.signs else rarity, eager, lexicon, page, written)
         if after > written:
-            return end, after, typed.signs > 0
+            return end, after, _RESPELT if typed.signs else _PLAIN
     if rarity > _COMMON and not typed.signs:
         read, after = join_halves(text, start, end, rarity, lexicon, page, written)
         if read > start:
-            return read, after, False
-    after = copy(text, start, end, page, written)
-    if rarity == UNKNOWN and not typed.signs:
-        after = split_joined(page, written, after, lexicon, parts)
-    return end, after, False
+            return read, after, _PLAIN
+    letters_end = start
+    while letters_end < end and (class_of(text[letters_end]) == LETTER or code_of(text[letters_end]) == _APOSTROPHE):
+        letters_end += 1
+    if letters_end == end or (letters_end - start >= _LONGEST_STEM and not is_alphanumeric(text[letters_end])):
+        after = copy(text, start, letters_end, page, written)
+        return letters_end, split_joined(page, written, after, habits.joins, lexicon, parts), _JOINED
+    return end, copy(text, start, end, page, written), _PLAIN
 
 
 @helper
 def _sign(
-    text: Chars, start: int, eager: bool, lexicon: Lexicon, parts: Parts, page: Page, written: int
-) -> tuple[int, int, bool]:
+    text: Chars,
+    start: int,
+    follows_opener: bool,
+    habits: _Habits,
+    lexicon: Lexicon,
+    parts: Parts,
+    page: Page,
+    written: int,
+) -> tuple[int, int, int]:
     """Likewise, for what opens with a sign: $hit, @ss, a mention, a hashtag or mere punctuation."""
-    code, mention = code_of(text[start]), mention_end(text, start)
+    code, mention, eager = code_of(text[start]), mention_end(text, start), habits.respells
     if code == _UNDERSCORE and start + 1 < len(text) and is_alphanumeric(text[start + 1]):
-        return start + 1, blank(start, page, written), False
-    if may_open_word(text[start]):
+        return start + 1, blank(start, page, written), _PLAIN
+    if may_open_word(text[start]) and not follows_opener:
         typed = measure(text, start)
         after = respell(text, start, typed, UNKNOWN, eager, lexicon, page, written)
         if after > written and (eager or mention == start or is_profane(lexicon, page.chars[written:after])):
-            return typed.end, after, True
+            return typed.end, after, _RESPELT
     end = max(mention, hashtag_end(text, start), start + 1)
     after = copy(text, start, end, page, written)
     if _LONGEST_NAME < mention - start <= LONGEST_RUN:  # Or whatever is typed straight after a name would go unread.
-        after = split_joined(page, written + 1, after, lexicon, parts)
-    return end, after, False
+        after = split_joined(page, written + 1, after, habits.joins, lexicon, parts)
+    return end, after, _PLAIN

@@ -1,0 +1,77 @@
+"""How much of a text the lexicon knows. It is cheap, and spares nearly every post the detector."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.jit import kernel
+from models.text.lexicon import HINDI, PROFANITY, RARITY, Lexicon, is_plain_word
+from models.text.scan import HASHTAG_WORD, SIGN, WORD
+from models.text.tokens import Tokens, tokenise
+from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
+
+_UNKNOWN_RARITY, _NEUTRAL_RARITY, _NINE = 16.0, 10.0, ord("9")
+_HINDI_WORD, _HINDI_WEIGHT = 1.0, 5.0  # The detector knows no Hinglish, so our own Hindi words count against it.
+_EVERYDAY, _RAREST_IN_STRETCH, _SURE_STRETCH = 7.5, 11.5, 4
+
+
+class Stretch(NamedTuple):
+    """A run of known words."""
+
+    text: str
+    is_sure: bool  # Too long to be a coincidence.
+
+
+@kernel
+def word_counts(tokens: Tokens) -> Floats:
+    """For each passage: its words that may not be names, their total rarity, and how many of them are Hindi."""
+    counts = np.zeros((len(tokens.starts), 3), np.float32)
+    for passage, start in enumerate(tokens.starts):
+        for token in range(start, start + tokens.lengths[passage]):
+            word, shape = tokens.ids[token], tokens.shapes[token]
+            is_number = tokens.words.codes[tokens.words.bounds[word]] <= _NINE
+            may_be_name = shape[CAPITALS] == 1 and token > start
+            if shape[SPAN_KIND] == WORD and not is_number and not may_be_name:
+                rarity = tokens.traits[word, RARITY]
+                counts[passage, 0] += 1
+                counts[passage, 1] += rarity if rarity else _UNKNOWN_RARITY
+                counts[passage, 2] += tokens.traits[word, HINDI] > _HINDI_WORD and shape[LENGTH] > 2
+    return counts
+
+
+def strangeness(counts: Floats) -> Floats:
+    """About 7 for English or Hindi, and 12 to 16 for other languages."""
+    words, rarity, hindi = counts.T
+    strange: Floats = (rarity + _NEUTRAL_RARITY - _HINDI_WEIGHT * hindi) / (words + 1)
+    return strange
+
+
+def familiar_stretches(texts: list[str], lexicon: Lexicon) -> list[list[Stretch]]:
+    """For each text."""
+    stretches: list[list[Stretch]] = [[] for _ in texts]
+    for post, first, last, words, everyday in _runs(tokenise(texts, lexicon)).tolist():
+        stretches[post].append(Stretch(texts[post][first : last + 1], words >= _SURE_STRETCH and everyday > 1))
+    return stretches
+
+
+@kernel
+def _runs(tokens: Tokens) -> Ints:
+    """Each one's post, first and last offset, words, and everyday words. Runs of only tiny words are left out."""
+    runs = np.zeros((tokens.lengths.sum() + 1, 5), np.int32)
+    count = 0
+    for passage, start in enumerate(tokens.starts):
+        end, longest = start + tokens.lengths[passage], 0
+        for token in range(start, end):
+            traits, shape, run = tokens.traits[tokens.ids[token]], tokens.shapes[token], runs[count]
+            plain = is_plain_word(traits[RARITY], shape[LENGTH]) and traits[RARITY] < _RAREST_IN_STRETCH
+            known = shape[SPAN_KIND] in (WORD, HASHTAG_WORD) and (plain or traits[PROFANITY] > 0)
+            if known:
+                run[0], run[1] = tokens.posts[passage], run[1] if run[3] else shape[FIRST_OFFSET]
+                run[2], run[3] = shape[LAST_OFFSET], run[3] + 1
+                run[4] += 0 < traits[RARITY] < _EVERYDAY and (shape[LENGTH] > 2 or run[4] > 0)
+                longest = max(longest, shape[LENGTH])
+            if token == end - 1 or not (known or (shape[SPAN_KIND] == SIGN and run[4] > 0)):
+                count += longest > 2
+                runs[count], longest = 0, 0
+    return runs[:count]

@@ -1,0 +1,38 @@
+"""Settle which posts are in another language."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from models.ensemble import Ensemble, Scored
+from models.language.detector import DOUBTFUL, foreign_language, is_certainly
+from models.language.familiarity import familiar_stretches
+from models.passages import worst_of
+from models.tasks import COLUMN
+
+_ABUSIVE = 0.5  # Of toxicity.
+
+
+def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) -> dict[int, str]:
+    """Return the language of each such post.
+
+    One with a clause of English or Hindi in it, or an abusive word of them, is not among them. Its scores become the
+    worst of its own and those stretches'.
+    """
+    doubtful = np.flatnonzero(scored.strangeness > DOUBTFUL).tolist()
+    found = {post: code for post in doubtful if (code := foreign_language(texts[post], scored.strangeness[post]))}
+    by_post = familiar_stretches([texts[post] for post in found], ensemble.lexicon) if found else []
+    if not (stretches := [(post, stretch) for post, each in zip(found, by_post, strict=True) for stretch in each]):
+        return found
+    alone = ensemble.score([stretch.text for _, stretch in stretches])
+    ours: dict[int, list[int]] = {}
+    for row, (post, stretch) in enumerate(stretches):
+        abusive = alone.scores[row, COLUMN["toxicity"]] > _ABUSIVE
+        # Swedish "slut" and German "die" are not ours.
+        if stretch.is_sure or (abusive and not is_certainly(found[post], stretch.text)):
+            ours.setdefault(post, []).append(row)
+    for post, rows in ours.items():
+        for scores in (scored.scores, scored.text_scores):
+            scores[post] = worst_of(np.vstack([scores[post], alone.scores[rows]]))
+        scored.hindi[post] = alone.hindi[rows].mean() > 0.5
+    return {post: code for post, code in found.items() if post not in ours}

@@ -1,0 +1,47 @@
+"""From the scores of a post's passages to its own."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.arrays import Floats, Ints
+from models.tasks import COLUMN, TASKS
+
+# The worst of many doubtful passages is high by chance. Its odds are divided by this power of their number.
+_CHANCE_POWER = 0.5
+
+
+def post_scores(scores: Floats, posts: Ints, firsts: NDArray[np.intp]) -> Floats:
+    """A post is as bad as its worst passage. Plainly harmless ones take nothing off, so padding doesn't help."""
+    if len(firsts) == len(scores):
+        return scores
+    worst, long = _worst(scores, posts, firsts), np.diff(firsts, append=len(scores)) > 1
+    toxicity, highest = scores[:, COLUMN["toxicity"]], worst[long, COLUMN["toxicity"]]
+    doubts = np.add.reduceat(4 * toxicity * (1 - toxicity), firsts)[long] - 4 * highest * (1 - highest)
+    worst[long] = _with_odds_divided(worst[long], (1 + doubts.clip(min=0)) ** _CHANCE_POWER)
+    return worst
+
+
+def worst_of(scores: Floats) -> Floats:
+    worst: Floats = _worst(scores, np.zeros(len(scores), np.int32), np.zeros(1, np.intp))[0]
+    return worst
+
+
+def _worst(scores: Floats, posts: Ints, firsts: NDArray[np.intp]) -> Floats:
+    """For each post: each attribute's highest score, and for the other tasks those of its least harmless passage."""
+    worst = np.maximum.reduceat(scores, firsts)
+    for task in TASKS:
+        if task.exclusive:
+            least_harmless_first = np.lexsort((scores[:, task.first_column], posts))
+            worst[:, task.columns] = scores[least_harmless_first[firsts], task.columns]
+    return worst
+
+
+def _with_odds_divided(scores: Floats, divisors: Floats) -> Floats:
+    lowered: Floats = scores / divisors[:, None]
+    for task in TASKS:
+        if task.exclusive:
+            lowered[:, task.first_column] = scores[:, task.first_column]
+            lowered[:, task.columns] /= lowered[:, task.columns].sum(axis=1, keepdims=True)
+        else:
+            lowered[:, task.columns] /= lowered[:, task.columns] + 1 - scores[:, task.columns]
+    return lowered

@@ -1,0 +1,85 @@
+"""A policy's allowed and denied terms. They match whole words, as the tokeniser reads them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.text.lexicon import Lexicon, empty_lexicon, with_words
+from models.text.scan import LINK, MENTION, WORD
+from models.text.tokens import Tokens, passes, tokenise
+from models.text.words import FIRST_OFFSET, LAST_OFFSET, SPAN_KIND
+
+Extent = tuple[int, int]  # Of some characters in a text. The end is exclusive.
+_STAND_IN = "."  # What the members read in an allowed term's place.
+
+
+class Screened(NamedTuple):
+    texts: Sequence[str]  # Without the allowed terms. All else keeps its offset.
+    denied: dict[int, list[Extent]]  # For the posts that have a denied term.
+
+
+class Terms:
+    def __init__(self, allowed: list[str], denied: list[str], lexicon: Lexicon) -> None:
+        # Once a term's words are known, disguises of them are seen through too.
+        self._lexicon = with_words(lexicon, tokenise(allowed + denied, empty_lexicon()).words.hashes)
+        self._allowed, self._denied = _Phrases(allowed, self._lexicon), _Phrases(denied, self._lexicon)
+
+    def screen(self, texts: Sequence[str]) -> Screened:
+        screened, denied = list(texts), defaultdict(list)
+        for part in passes(texts):
+            tokens = tokenise(texts[part], self._lexicon)
+            excused: dict[int, set[int]] = defaultdict(set)
+            for post, (start, end) in self._allowed.find(tokens):
+                excused[part.start + post].update(range(start, end))
+            for post, (start, end) in self._denied.find(tokens):
+                if not excused[part.start + post].issuperset(range(start, end)):  # As "dick" is, in "Moby Dick".
+                    denied[part.start + post].append((start, end))
+            screened[part] = [_without(texts[post], excused.get(post)) for post in range(len(texts))[part]]
+        return Screened(screened, dict(denied))
+
+
+def fault_of(term: str) -> str | None:
+    kinds = tokenise([term], empty_lexicon()).shapes[:, SPAN_KIND]
+    if np.isin(kinds, (MENTION, LINK)).any():
+        return "is a mention or a link, and those all read alike"
+    return None if len(kinds) else "is blank"
+
+
+class _Phrases:
+    def __init__(self, terms: list[str], lexicon: Lexicon) -> None:
+        tokens = tokenise([wording for term in terms for wording in (term, f"{term}'s")], lexicon)
+        hashes = tokens.words.hashes[tokens.ids].tolist()
+        self._phrases = {
+            tuple(hashes[start : start + size]) for start, size in zip(tokens.starts, tokens.lengths, strict=True)
+        }
+        self._sizes = sorted(set(map(len, self._phrases)))
+        self._openers = np.unique(tokens.words.hashes[tokens.ids[tokens.starts]])
+
+    def find(self, tokens: Tokens) -> Iterator[tuple[int, Extent]]:
+        firsts = np.flatnonzero(np.isin(tokens.words.hashes, self._openers)[tokens.ids])
+        for first, passage in zip(firsts.tolist(), np.searchsorted(tokens.starts, firsts, "right") - 1, strict=True):
+            room = tokens.starts[passage] + tokens.lengths[passage] - first
+            for end in (first + size for size in self._sizes if size <= room):
+                phrase = tuple(tokens.words.hashes[tokens.ids[first:end]].tolist())
+                if phrase in self._phrases and not _is_joined(tokens, first) and not _is_joined(tokens, end):
+                    extent = int(tokens.shapes[first, FIRST_OFFSET]), int(tokens.shapes[end - 1, LAST_OFFSET]) + 1
+                    yield int(tokens.posts[passage]), extent
+
+
+def _is_joined(tokens: Tokens, token: int) -> bool:
+    """Typed as one word with the token before it. The tokeniser may read "bobcat" as two, but it holds no "cat"."""
+    if not 0 < token < len(tokens.ids):
+        return False
+    before, shape = tokens.shapes[token - 1], tokens.shapes[token]
+    return bool(before[SPAN_KIND] == shape[SPAN_KIND] == WORD and before[LAST_OFFSET] + 1 == shape[FIRST_OFFSET])
+
+
+def _without(text: str, offsets: set[int] | None) -> str:
+    if not offsets:
+        return text
+    characters = list(text)
+    for offset in offsets:
+        characters[offset] = " " if offset - 1 in offsets else _STAND_IN
+    return "".join(characters)
