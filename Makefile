@@ -13,6 +13,7 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@scripts/install-test-programs.sh
 	$(BIN)/pytest
 
 setup: .venv/.every-extra stack
