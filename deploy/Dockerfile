@@ -7,7 +7,7 @@ ARG EXTRAS=""
 WORKDIR /src
 COPY . .
 RUN python -m venv /opt/postwarden \
-    && /opt/postwarden/bin/pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]"
+    && /opt/postwarden/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp postwarden
