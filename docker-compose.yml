@@ -102,11 +102,12 @@ services:
     profiles: [monitoring]
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"
-      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboard.json
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/postwarden.json
     ports: ["127.0.0.1:3000:3000"]
     volumes:
-      - ./deploy/monitoring/datasource.yml:/etc/grafana/provisioning/datasources/prometheus.yml:ro
-      - ./deploy/monitoring/dashboard.json:/etc/grafana/dashboard.json:ro
+      - ./deploy/monitoring/grafana/datasource.yml:/etc/grafana/provisioning/datasources/prometheus.yml:ro
+      - ./deploy/monitoring/grafana/provider.yml:/etc/grafana/provisioning/dashboards/postwarden.yml:ro
+      - ./deploy/monitoring/dashboard.json:/etc/grafana/dashboards/postwarden.json:ro
     restart: unless-stopped
 
 volumes:
