@@ -9,6 +9,14 @@ from models.errors import SettingError
 
 _TOPIC = re.compile(r"(?!\.\.?$)[a-zA-Z0-9._-]{1,249}")
 _BROKER = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:(?P<port>[0-9]{1,5}))?")
+_PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_SSL", "SASL_PLAINTEXT")
+_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+TLS_SETTINGS = ("ssl_ca_file", "ssl_cert_file", "ssl_key_file", "ssl_key_password")
+SASL_SETTINGS = ("sasl_mechanism", "sasl_username", "sasl_password")
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _setting(default: Any, help_text: str, kind: type = str, secret: bool = False) -> Any:
@@ -44,21 +52,60 @@ class Settings:
     policy: Path | None = _setting(None, "A TOML file of thresholds.  [default: the packaged policy]", Path)
 
     def __post_init__(self) -> None:
+        """No message quotes a value, as a secret may have been typed in the wrong place."""
+        self._tidy()
+        self._check_security()
+        if "@" in self.brokers:
+            raise SettingError("--brokers takes only HOST:PORT: a user goes in --sasl-username and --sasl-password")
         for broker in self.broker_list:
             if not (match := _BROKER.fullmatch(broker)) or not 0 < int(match["port"] or 1) < 2**16:
                 raise SettingError("--brokers must be HOST:PORT, or several of them with commas between")
-        for topic in (self.input_topic, self.output_topic, self.dead_letter_topic):
-            if not _TOPIC.fullmatch(topic):
-                raise SettingError(f"{topic!r} can't be a topic: use up to 249 letters, digits, '.', '_' and '-'")
+        for name in ("input_topic", "output_topic", "dead_letter_topic"):
+            if not _TOPIC.fullmatch(getattr(self, name)):
+                raise SettingError(f"{flag(name)} can't be a topic: use up to 249 letters, digits, '.', '_' and '-'")
         if not 1 <= self.partitions <= 10_000:
             raise SettingError("--partitions must be from 1 to 10000")
         for name in ("most_lag", "session_timeout", "stall_timeout"):
             if getattr(self, name) < 1:
-                raise SettingError(f"--{name.replace('_', '-')} must be at least 1")
+                raise SettingError(f"{flag(name)} must be at least 1")
         if self.metrics_port is not None and not 0 < self.metrics_port < 2**16:
             raise SettingError("--metrics-port must be from 1 to 65535")
         if not self.group:
             raise SettingError("--group can't be empty")
+
+    def _tidy(self) -> None:
+        for name in ("security_protocol", "sasl_mechanism"):
+            object.__setattr__(self, name, getattr(self, name).strip().upper())
+        for name in ("sasl_username", "sasl_password", "ssl_key_password", "redis_url"):
+            # A secret that was made with `echo`, or from a file, ends in a line break.
+            value = (getattr(self, name) or "").rstrip("\r\n")
+            if re.search("[\ud800-\udfff]", value):
+                raise SettingError(f"{flag(name)} is not UTF-8 text: check how it was encoded")
+            object.__setattr__(self, name, value or None)
+
+    def _check_security(self) -> None:
+        for name, choices in (("security_protocol", _PROTOCOLS), ("sasl_mechanism", _MECHANISMS)):
+            if getattr(self, name) not in choices:
+                raise SettingError(f"{flag(name)} must be one of {', '.join(choices)}")
+        for names, is_used, protocols in (
+            (SASL_SETTINGS, self.uses_sasl, "SASL_SSL"),
+            (TLS_SETTINGS, self.uses_tls, "SSL or SASL_SSL"),
+        ):
+            for name in names:
+                if not is_used and getattr(self, name) != getattr(Settings, name):
+                    raise SettingError(
+                        f"{self.security_protocol} would ignore {flag(name)}: use --security-protocol {protocols}"
+                    )
+        if self.uses_sasl and not (self.sasl_username and self.sasl_password):
+            raise SettingError(f"{self.security_protocol} signs in: give --sasl-username and --sasl-password")
+
+    @property
+    def uses_tls(self) -> bool:
+        return self.security_protocol.endswith("SSL")
+
+    @property
+    def uses_sasl(self) -> bool:
+        return self.security_protocol.startswith("SASL")
 
     @property
     def broker_list(self) -> list[str]:

@@ -123,7 +123,7 @@ def test_the_cache_remembers_hits_and_misses(url, space, vectors, monkeypatch):
     cache = VectorCache(url, space)
     for chosen in ([0, 1], [1, 0], [2, 0, 1], [0, 1, 2]):
         np.testing.assert_array_equal(cache(TAGS[chosen]), vectors[chosen])
-    assert lookups(url) == 2
+    assert lookups(url) == 3  # The first only connects.
 
 
 @pytest.mark.usefixtures("server")

@@ -8,71 +8,24 @@ import threading
 from typing import Any
 
 import faust
-from redis import RedisError
+from aiokafka.errors import KafkaError
 
 from models.errors import PostwardenError, SettingError
-from models.hashtags.learner import Learner, Lesson
 from worker.collector import collect_rarely
-from worker.hashtags.bundled import load_space
-from worker.hashtags.health import RedisHealth
+from worker.hashtags.agent import Agent
+from worker.hashtags.consumer import FaustConsumer
 from worker.hashtags.pace import Pace
-from worker.hashtags.store import VectorStore
 from worker.kafka.cluster import ensure_topics, explained_errors
 from worker.kafka.headers import tolerate_bad_header_names
+from worker.kafka.security import ssl_context
 from worker.logs import log_kafka_errors
-from worker.metrics import LEARNER_RECORDS, LEARNER_VECTORS, LEARNER_WINDOW, serve_metrics
-from worker.posts import Post, decode_post
+from worker.metrics import serve_metrics
 from worker.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_MOST_RECORDS, _MOST_SECONDS = 5000, 1.0  # Of a batch.
 _RECORDS_IN_FLIGHT = 100  # Fetched or queued, and so still whole.
-_CHARACTERS_AN_END = 1000
-_SECONDS_BETWEEN_TRIES, _SECONDS_TO_STOP = 1, 10
-
-
-class _Agent:
-    def __init__(self, settings: Settings, redis_url: str) -> None:
-        lexicon, space = load_space(settings)
-        self._learner, self._store = Learner(lexicon, space), VectorStore(redis_url, space)
-        self._health = RedisHealth("learning waits until it is back")
-        self._learner.learn(self._learner.read([]))  # Compiles the kernels now, not with records waiting.
-
-    async def learn_from(self, stream: Any, pace: Pace) -> None:
-        stream.add_processor(lambda _: _keep_only_text(stream.current_event))
-        # Not `take`, which acknowledges records before the work on them is done.
-        async for events in stream.noack_take(_MOST_RECORDS, within=_MOST_SECONDS):
-            texts = [event.value for event in events if pace.is_due(event.message)]
-            await self._store_lesson(await asyncio.to_thread(self._learner.read, texts))
-            for event in events:
-                await stream.ack(event)
-            LEARNER_RECORDS.inc(len(texts))
-            LEARNER_WINDOW.set(len(self._learner.window))
-            await pace.catch_up()
-
-    async def _store_lesson(self, lesson: Lesson) -> None:
-        while len(lesson.hashes):
-            try:
-                LEARNER_VECTORS.inc(await asyncio.to_thread(self._update, lesson))
-            except RedisError as error:
-                self._health.failed(error)
-                await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
-            else:
-                self._health.answered()
-                return
-
-    def _update(self, lesson: Lesson) -> int:
-        vectors = self._learner.learn(lesson, self._store.read(lesson.hashes))
-        return self._store.write(lesson.hashes, lesson.names, vectors)
-
-
-def _keep_only_text(event: Any) -> None:
-    """Faust bounds a batch by its count, so bound each record. One that is no post is the workers' to report."""
-    text = post.text if event.value and type(post := decode_post(event.value)) is Post else ""
-    if len(text) > 2 * _CHARACTERS_AN_END:
-        text = f"{text[:_CHARACTERS_AN_END]} {text[-_CHARACTERS_AN_END:]}"
-    event.value, event.message.value = text, None
+_SECONDS_TO_STOP = 10
 
 
 async def run_learner(settings: Settings) -> None:
@@ -81,28 +34,46 @@ async def run_learner(settings: Settings) -> None:
     ended = asyncio.get_running_loop().create_future()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, lambda: None if ended.done() else ended.set_result(None))
-    agent = _Agent(settings, settings.redis_url)
-    serve_metrics(settings)
+    credentials, health = _credentials(settings), serve_metrics(settings)
+    agent = Agent(settings, settings.redis_url)
     collect_rarely()
     with explained_errors(settings), tempfile.TemporaryDirectory(prefix="postwarden-") as unused_folder:
         await ensure_topics(settings, settings.input_topic)
         tolerate_bad_header_names()
         log_kafka_errors()
-        app = _build_app(settings, agent, unused_folder, ended)
-        running = asyncio.create_task(_run(app))
+        app = _build_app(settings, credentials, unused_folder)
+        consumer = FaustConsumer(app.consumer)
+        pace = Pace(consumer, settings, health)
+        _add_agent(app, settings.input_topic, agent, pace, ended)
+        tasks = [asyncio.create_task(each) for each in (_run(app), pace.watch(), consumer.raise_errors())]
         try:
-            await asyncio.wait([ended, running], return_when=asyncio.FIRST_COMPLETED)
-            (ended if ended.done() else running).result()
+            done, _ = await asyncio.wait([ended, *tasks], return_when=asyncio.FIRST_COMPLETED)
+            (ended if ended.done() else done.pop()).result()
         finally:
+            for watcher in tasks[1:]:
+                watcher.cancel()
+            health.unready("stopping")
             threading.excepthook = lambda _: None  # Without a broker, Faust's threads end in tracebacks.
             await asyncio.wait([asyncio.create_task(app.stop())], timeout=_SECONDS_TO_STOP)
     log.info("Stopped")
 
 
-def _build_app(settings: Settings, agent: _Agent, folder: str, ended: asyncio.Future[None]) -> Any:
-    app = faust.App(
+def _credentials(settings: Settings) -> Any:
+    if not settings.uses_sasl:
+        return ssl_context(settings)
+    return faust.SASLCredentials(
+        username=settings.sasl_username,
+        password=settings.sasl_password,
+        mechanism=settings.sasl_mechanism,
+        ssl_context=ssl_context(settings),
+    )
+
+
+def _build_app(settings: Settings, credentials: Any, folder: str) -> Any:
+    return faust.App(
         f"{settings.group}-hashtags",
         broker=[f"kafka://{broker}" for broker in settings.broker_list],
+        broker_credentials=credentials,
         env_prefix="POSTWARDEN_FAUST_",  # Or a stray BROKER_URL would win over our settings.
         # Left to itself, Faust would listen on every interface, and make a topic and a folder that we have no use for.
         web_enabled=False,
@@ -114,8 +85,9 @@ def _build_app(settings: Settings, agent: _Agent, folder: str, ended: asyncio.Fu
         stream_wait_empty=False,  # Or a batch that waits for Redis would hold up a rebalance, and a stop.
         broker_session_timeout=15,
     )
-    pace = Pace(app.consumer, settings.most_lag)
 
+
+def _add_agent(app: Any, topic: str, agent: Agent, pace: Pace, ended: asyncio.Future[None]) -> None:
     async def learn(stream: Any) -> None:
         try:
             await agent.learn_from(stream, pace)
@@ -125,15 +97,16 @@ def _build_app(settings: Settings, agent: _Agent, folder: str, ended: asyncio.Fu
             await asyncio.Event().wait()
 
     async def on_assigned(_: object, partitions: set[Any], **__: object) -> None:
-        pace.forget()
+        pace.on_assigned()
         log.info("Assigned partitions %s", sorted(partition.partition for partition in partitions))
 
-    app.agent(app.topic(settings.input_topic, key_serializer="raw", value_serializer="raw"))(learn)
+    app.agent(app.topic(topic, key_serializer="raw", value_serializer="raw"))(learn)
     app.on_partitions_assigned.connect(on_assigned)
-    return app
 
 
 async def _run(app: Any) -> None:
     await app.start()
     await app.wait_until_stopped()
+    if isinstance(app._crash_reason, KafkaError):
+        raise app._crash_reason
     raise PostwardenError(f"Faust stopped with {type(app._crash_reason).__name__}: start the learner again")

@@ -1,7 +1,7 @@
 """The worker's view of Redis: quick, a few seconds old at most, and never in the way of a post."""
 
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import repeat
 
 import numpy as np
@@ -23,7 +23,7 @@ class VectorCache:
 
     def __init__(self, url: str, space: HashtagSpace) -> None:
         self._store = VectorStore(url, space, seconds_to_wait=2)
-        self._health = RedisHealth("using the bundle's hashtag vectors until it is back")
+        self._health = RedisHealth("the bundle's hashtag vectors serve until it is back")
         self._table = np.zeros((1 + MOST_TAGS, space.options.width), np.float32)
         self._rows: dict[int, int] = {}  # Misses too.
         self._next_row = 1
@@ -31,6 +31,7 @@ class VectorCache:
         # A socket's timeout bounds neither a name lookup nor an answer that trickles in. Waiting on a thread does.
         self._thread = ThreadPoolExecutor(1, "redis")
         self._request: Future[Found] | None = None
+        wait([self._thread.submit(self._store.connect)], timeout=1)  # A TLS handshake may outlast a batch's patience.
 
     def __call__(self, hashes: Hashes) -> Floats:
         now, tags = time.monotonic(), hashes.tolist()

@@ -1,7 +1,8 @@
-"""Report Redis going down and coming back: in the metrics always, and in the log once each time."""
+"""Report Redis going down and coming back: in the metrics always, and in the log once for each cause."""
 
 import logging
 
+from worker.hashtags.connection import explain
 from worker.metrics import REDIS_FAILURES, REDIS_UP
 
 log = logging.getLogger(__name__)
@@ -9,17 +10,18 @@ log = logging.getLogger(__name__)
 
 class RedisHealth:
     def __init__(self, meanwhile: str) -> None:
-        self._meanwhile, self._is_down = meanwhile, False
+        self._meanwhile = meanwhile
+        self._causes: set[str] = set()  # Of this outage.
 
     def answered(self) -> None:
-        if self._is_down:
+        if self._causes:
             log.info("Redis is back")
-        self._is_down = False
+        self._causes.clear()
         REDIS_UP.set(1)
 
     def failed(self, error: Exception) -> None:
-        if not self._is_down:
-            log.warning("Redis failed with %s: %s", type(error).__name__, self._meanwhile)
-        self._is_down = True
+        if (cause := explain(error)) not in self._causes:
+            log.warning("Redis failed, so %s. The cause: %s", self._meanwhile, cause)
+        self._causes.add(cause)
         REDIS_UP.set(0)
         REDIS_FAILURES.inc()

@@ -7,6 +7,7 @@ from models.errors import PostwardenError, SettingError
 from models.hashtags.space import unit
 from models.text.tokens import tokenise
 from worker.hashtags.bundled import load_space
+from worker.hashtags.connection import explain
 from worker.hashtags.store import VectorStore
 from worker.settings import Settings
 
@@ -29,9 +30,7 @@ class TagSearch:
                 names += stored_names
                 vectors.append(stored_vectors)
         except RedisError as error:
-            raise PostwardenError(
-                f"Redis failed with {type(error).__name__}: check --redis-url, or leave it out"
-            ) from None
+            raise PostwardenError(explain(error)) from None
         row_of = {name: row for row, name in enumerate(names)}  # Redis's come last, and so win.
         if (own := row_of.pop(tags.names_of(tags.hashes)[0], None)) is None:
             return None

@@ -7,14 +7,12 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from redis import Redis, ResponseError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from redis import ResponseError
 
 from models.arrays import Floats, Hashes
-from models.errors import SettingError
 from models.hashtags.space import HashtagSpace, is_vector
 from models.text.tags import LONGEST_TAG
+from worker.hashtags.connection import open_redis
 from worker.metrics import REDIS_LOOKUPS
 
 SECONDS_TO_LIVE = 7 * 24 * 3600
@@ -36,20 +34,14 @@ class VectorStore:
     def __init__(
         self, url: str, space: HashtagSpace, seconds_to_wait: float = 5, most_vectors: int = MOST_VECTORS
     ) -> None:
-        try:
-            self._redis = Redis.from_url(
-                url, socket_timeout=seconds_to_wait, socket_connect_timeout=seconds_to_wait, retry=Retry(NoBackoff(), 0)
-            )
-            pool = self._redis.connection_pool
-            pool.connection_kwargs["decode_responses"] = False  # Whatever the URL says: vectors are not text.
-            pool.connection_class(**pool.connection_kwargs)  # Refuses an unknown option now, without connecting.
-        except (ValueError, TypeError):
-            # Not the URL itself, which may hold a password.
-            raise SettingError("--redis-url must be such as redis://HOST:6379/0") from None
+        self._redis = open_redis(url, seconds_to_wait)
         self._prefix = f"postwarden:hashtags:{_FORMAT}:{space.name}:".encode()
         self._index = self._prefix + b"index"
         self._width, self._most_vectors = space.options.width, most_vectors
         self._vector_bytes = self._width * _NUMBER.itemsize
+
+    def connect(self) -> None:
+        self._values([self._index])  # Not PING, which would need a right of its own.
 
     def find(self, hashes: Hashes) -> Found:
         """In one round trip. A malformed value is not found."""

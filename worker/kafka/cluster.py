@@ -9,8 +9,11 @@ from typing import Any, TypeVar
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.conn import collect_hosts
 
 from models.errors import PostwardenError
+from worker.kafka.diagnosis import UnusableBrokerError, diagnose
+from worker.kafka.security import security_options
 from worker.settings import Settings
 
 _MOST_REPLICAS = 3
@@ -18,6 +21,10 @@ _SIZE_LIMIT, _KAFKAS_SIZE_LIMIT = "max.message.bytes", 1_048_588
 # A dead letter is the record and more, uncompressed, so it needs more room than the record had.
 _DEAD_LETTER_SIZE_LIMIT = 16 << 20
 _SECONDS_TO_CONNECT, _SECONDS_TO_STOP = 30, 3
+_SECONDS_A_REQUEST = 15  # Leaves time to try the next broker when the first is silent.
+_IF_UNREACHABLE = "check --brokers, or start one with `postwarden stack`"
+_IF_ADVERTISED_UNREACHABLE = "the cluster gives that address for a broker, so check its advertised.listeners"
+_IF_DENIED = "grant the ACL rights in docs/security.md"
 
 Client = TypeVar("Client", bound=AIOKafkaConsumer | AIOKafkaProducer)
 
@@ -29,7 +36,7 @@ class Topic:
 
 
 def client_options(settings: Settings) -> dict[str, Any]:
-    return {"bootstrap_servers": settings.broker_list, "client_id": "postwarden"}
+    return {"bootstrap_servers": settings.broker_list, "client_id": "postwarden", **security_options(settings)}
 
 
 @asynccontextmanager
@@ -46,10 +53,17 @@ async def started(client: Client) -> AsyncIterator[Client]:
 def explained_errors(settings: Settings) -> Iterator[None]:
     try:
         yield
+    except UnusableBrokerError as error:
+        raise PostwardenError(error.args[0]) from None
     except (errors.KafkaConnectionError, TimeoutError):
-        raise PostwardenError(
-            f"can't reach Kafka at {settings.brokers}: check --brokers, or start one with `postwarden stack`"
-        ) from None
+        raise PostwardenError(f"can't reach Kafka at {settings.brokers}: {_IF_UNREACHABLE}") from None
+    except errors.TopicAuthorizationFailedError as error:
+        topic = f"topic {error.args[0]}" if error.args and isinstance(error.args[0], str) else "a topic"
+        raise PostwardenError(f"Kafka denies this user access to {topic}: {_IF_DENIED}") from None
+    except errors.GroupAuthorizationFailedError:
+        raise PostwardenError(f"Kafka denies this user its consumer group: check --group, or {_IF_DENIED}") from None
+    except errors.ClusterAuthorizationFailedError:
+        raise PostwardenError(f"Kafka denies this user the right to write: {_IF_DENIED}") from None
     except errors.KafkaError as error:
         raise PostwardenError(
             f"Kafka at {settings.brokers} failed with {type(error).__name__}: see the broker's log, then start again"
@@ -57,7 +71,7 @@ def explained_errors(settings: Settings) -> Iterator[None]:
 
 
 async def ensure_topics(settings: Settings, *names: str) -> list[Topic]:
-    admin = AIOKafkaAdminClient(**client_options(settings))
+    admin = AIOKafkaAdminClient(**client_options(settings), request_timeout_ms=_SECONDS_A_REQUEST * 1000)
     try:
         async with asyncio.timeout(_SECONDS_TO_CONNECT):
             await admin.start()
@@ -69,8 +83,19 @@ async def ensure_topics(settings: Settings, *names: str) -> list[Topic]:
                 while not (await admin.describe_topics([name]))[0]["partitions"]:
                     await asyncio.sleep(0.05)
             return [Topic(name, await _size_limit(admin, name)) for name in names]
+    except (errors.KafkaConnectionError, errors.NodeNotReadyError, errors.RequestTimedOutError, TimeoutError):
+        if cause := await _why_unusable(admin, settings):
+            raise UnusableBrokerError(cause) from None
+        raise
     finally:
         await admin.close()
+
+
+async def _why_unusable(admin: AIOKafkaAdminClient, settings: Settings) -> str | None:
+    given = {(host, port) for host, port, _ in collect_hosts(settings.broker_list)}
+    if advertised := {(broker.host, broker.port) for broker in admin._client.cluster.brokers()} - given:
+        return await diagnose(settings, advertised, _IF_ADVERTISED_UNREACHABLE)
+    return await diagnose(settings, given, _IF_UNREACHABLE)
 
 
 async def _create(admin: AIOKafkaAdminClient, name: str, settings: Settings) -> None:
@@ -78,6 +103,8 @@ async def _create(admin: AIOKafkaAdminClient, name: str, settings: Settings) -> 
     configs = {_SIZE_LIMIT: str(_DEAD_LETTER_SIZE_LIMIT)} if name == settings.dead_letter_topic else {}
     response = await admin.create_topics([NewTopic(name, settings.partitions, replicas, topic_configs=configs)])
     _, code, *_ = response.topic_errors[0]  # Returned, not raised.
+    if code == errors.TopicAuthorizationFailedError.errno:
+        raise PostwardenError(f"Kafka denies this user topic {name}, or it is missing: create it, and {_IF_DENIED}")
     if code not in (errors.NoError.errno, errors.TopicAlreadyExistsError.errno):
         raise PostwardenError(
             f"topic {name} is missing and can't be created ({errors.for_code(code).__name__}): create it first"

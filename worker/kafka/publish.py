@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AsyncExitStack
 
 import uvloop
+from aiokafka import AIOKafkaProducer
 
+from models.errors import PostwardenError
 from worker.files import Row
 from worker.kafka.cluster import Topic, ensure_topics, explained_errors
 from worker.kafka.sender import Record, fits, open_producer, send
@@ -14,21 +16,31 @@ from worker.posts import InvalidPost
 from worker.settings import Settings
 
 Refuse = Callable[[int, InvalidPost], None]
+SECONDS_TO_STORE = 60  # One batch. An idempotent producer would retry for ever.
 
 
 def publish(settings: Settings, batches: Iterable[list[Row]], refuse: Refuse) -> int:
     """Return how many posts the broker took. `refuse` is told the number and the fault of each other row."""
     published, clients = 0, AsyncExitStack()
+
+    async def connect() -> AIOKafkaProducer:
+        return await clients.enter_async_context(open_producer(settings, topic))
+
     # The event loop runs only while sending, so that Ctrl-C can end a wait on a quiet pipe.
     with explained_errors(settings), asyncio.Runner(loop_factory=uvloop.new_event_loop) as loop:
         (topic,) = loop.run(ensure_topics(settings, settings.input_topic))
-        producer = loop.run(clients.enter_async_context(open_producer(settings, topic)))
+        producer = loop.run(connect())
         log_kafka_errors()
         try:
-            for rows in batches:
-                records = list(_records(rows, topic, refuse))
-                loop.run(send(producer, topic, records))
-                published += len(records)
+            with explained_errors(settings):
+                for rows in batches:
+                    records = list(_records(rows, topic, refuse))
+                    loop.run(asyncio.wait_for(send(producer, topic, records), SECONDS_TO_STORE))
+                    published += len(records)
+        except PostwardenError as error:
+            raise PostwardenError(
+                f"the first {published} posts were stored, and perhaps part of the next batch, but {error}"
+            ) from None
         finally:
             loop.run(clients.aclose())
     return published

@@ -4,7 +4,7 @@ import asyncio
 import socket
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,9 +35,18 @@ class Stack:
 
 
 @contextmanager
-def local_stack(kafka_port: int = 0, redis_port: int = 0, folder: Path | None = None) -> Iterator[Stack]:
-    """Port 0 is any free port. Without a folder, the data is thrown away at the end."""
-    redis_server, java = programs.redis_server(), [programs.java(), "-Xmx512m", "-cp", programs.kafka_class_path()]
+def local_stack(
+    kafka_port: int = 0,
+    redis_port: int = 0,
+    folder: Path | None = None,
+    more_properties: str = "",
+    format_options: Sequence[str] = (),
+) -> Iterator[Stack]:
+    """Port 0 is any free port. Without a folder, the data is thrown away at the end.
+
+    `more_properties` override those in kafka.properties, and `format_options` go to Kafka's storage tool.
+    """
+    redis_server = programs.redis_server()
     kafka_port, redis_port, controller_port = _free_ports(
         {"--kafka-port": kafka_port, "--redis-port": redis_port, "": 0}
     )
@@ -47,12 +56,9 @@ def local_stack(kafka_port: int = 0, redis_port: int = 0, folder: Path | None = 
         redis_command = [redis_server, "--bind", HOST, "--port", str(redis_port)]
         redis = cleanup.enter_context(running("Redis", redis_command, folder))
 
-        properties = Template(Path(__file__).with_name("kafka.properties").read_text())
-        (folder / "kafka.properties").write_text(
-            properties.substitute(port=kafka_port, controller_port=controller_port)
-        )
-        _format_storage(java, folder)
-        kafka = cleanup.enter_context(running("Kafka", [*java, "kafka.Kafka", "kafka.properties"], folder))
+        template = Template(Path(__file__).with_name("kafka.properties").read_text() + more_properties)
+        properties = template.substitute(port=kafka_port, controller_port=controller_port)
+        kafka = cleanup.enter_context(kafka_node(properties, folder, format_options))
 
         stack = Stack(f"{HOST}:{kafka_port}", f"redis://{HOST}:{redis_port}", folder, [redis, kafka])
         _wait_for(redis, lambda: _redis_answers(redis_port))
@@ -72,11 +78,16 @@ def _free_ports(wanted: dict[str, int]) -> list[int]:
     return ports
 
 
-def _format_storage(java: list[str], folder: Path) -> None:
+@contextmanager
+def kafka_node(properties: str, folder: Path, format_options: Sequence[str] = ()) -> Iterator[Child]:
+    java = [programs.java(), "-Xmx512m", "-cp", programs.kafka_class_path()]
+    (folder / "kafka.properties").write_text(properties)
     arguments = ["kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, "-c", "kafka.properties", "--ignore-formatted"]
-    with running("Kafka-format", [*java, *arguments], folder) as formatter:
+    with running("Kafka-format", [*java, *arguments, *format_options], folder) as formatter:
         if formatter.process.wait():
             formatter.check_alive()
+    with running("Kafka", [*java, "kafka.Kafka", "kafka.properties"], folder) as kafka:
+        yield kafka
 
 
 def _wait_for(child: Child, answers: Callable[[], bool]) -> None:
