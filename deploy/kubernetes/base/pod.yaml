@@ -21,7 +21,7 @@ spec:
             - secretRef: {name: postwarden}
           ports:
             - {name: metrics, containerPort: 9464}
-          startupProbe: # The port opens once the kernels have compiled.
+          startupProbe: # Room for a slow start on a busy node.
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 5
             failureThreshold: 60
