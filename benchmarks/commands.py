@@ -28,8 +28,8 @@ class Cost:
 
 def own_topics(brokers: str, redis_url: str | None = None) -> Settings:
     name = uuid.uuid4().hex
-    topics = (f"{name}.{suffix}" for suffix in ("posts", "labeled", "dead"))
-    return Settings(brokers, *topics, group=name, redis_url=redis_url, device="cpu")
+    topics = {"input_topic": f"{name}.posts", "output_topic": f"{name}.labeled", "dead_letter_topic": f"{name}.dead"}
+    return Settings(brokers, **topics, group=name, redis_url=redis_url, device="cpu")
 
 
 def as_lines(texts: list[str]) -> bytes:

@@ -22,6 +22,7 @@ _INTERRUPTED = 130
         label.classify,
         label.publish,
         label.tail,
+        label.replay,
         learn.train,
         learn.evaluate,
         local.stack,

@@ -1,7 +1,10 @@
-"""Logs go to standard error, and never hold a post's text."""
+"""Logs go to standard error, as JSON unless it is a terminal, and never hold a post's text."""
 
+import json
 import logging
+import os
 import threading
+from datetime import UTC, datetime
 
 _SECONDS_BETWEEN_REPEATS = 30
 
@@ -14,6 +17,8 @@ class _Unrepeated(logging.Filter):
         self._last_logged: dict[tuple[str, int], float] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
+        if record.name == "asyncio" and _is_about_a_client(record):
+            return False
         if not record.name.startswith("aiokafka"):
             return True
         place = (record.pathname, record.lineno)
@@ -22,10 +27,31 @@ class _Unrepeated(logging.Filter):
         return is_due
 
 
+def _is_about_a_client(record: logging.LogRecord) -> bool:
+    """A client that is thrown away leaves failures that nobody awaits. The worker has given their cause."""
+    error = record.exc_info[0] if record.exc_info else None
+    return error is not None and error.__module__ in ("aiokafka.errors", "models.errors")
+
+
+class _OneLine(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        # An exception's message could quote a post, and asyncio puts one in its later lines. Its type can't.
+        message = record.getMessage().partition("\n")[0]
+        if record.exc_info and record.exc_info[0]:
+            message += f" ({record.exc_info[0].__name__})"
+        time = datetime.fromtimestamp(record.created, UTC)
+        if os.isatty(2):
+            return f"{time.astimezone():%Y-%m-%d %H:%M:%S} {record.levelname} {message}"
+        fields = {"level": record.levelname, "logger": record.name, "message": message}
+        return json.dumps({"time": time.isoformat(timespec="milliseconds"), **fields})
+
+
 def start_logging() -> None:
     handler = logging.StreamHandler()
     handler.addFilter(_Unrepeated())
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", handlers=[handler])
+    handler.setFormatter(_OneLine())
+    logging.basicConfig(handlers=[handler])
+    logging.captureWarnings(True)
     for package in ("postwarden", "worker", "training"):
         logging.getLogger(package).setLevel(logging.INFO)
     for library in ("aiokafka", "faust", "mode"):

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics, make_wsgi_app, start_http_server
 
 from models.errors import PostwardenError
@@ -10,6 +12,17 @@ from worker.health import Health
 from worker.settings import Settings
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
+
+
+class BulkHistogram(Histogram):
+    def observe_all(self, values: NDArray[np.float64], times: int = 1) -> None:
+        """As `observe` on each, so many times. The library has no call for it."""
+        at_most = np.sort(values).searchsorted(self._upper_bounds, side="right").tolist()
+        for bucket, below, count in zip(self._buckets, [0, *at_most], at_most, strict=False):
+            if count > below:
+                bucket.inc(times * (count - below))
+        self._sum.inc(times * float(values.sum()))
+
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
@@ -27,14 +40,14 @@ STAGE_SECONDS = Histogram(
     ["stage"],
     buckets=_SECONDS,
 )
-LATENCY_SECONDS = Histogram(
+LATENCY_SECONDS = BulkHistogram(
     "postwarden_latency_seconds",
     "From a record's timestamp until its verdict or dead letter is stored.",
     buckets=(*_SECONDS[2:], 300, 1800, 7200),
 )
-SCORES = Histogram(
+SCORES = BulkHistogram(
     "postwarden_score",
-    "Scores of posts: aggression (1 - NAG), offense (1 - NOT) and each attribute.",
+    "Scores of posts: aggression (1 - NAG), offense (1 - NOT) and each attribute. Large batches are sampled.",
     ["score"],
     buckets=(0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1),
 )
@@ -54,6 +67,10 @@ LEARNER_SKIPPED = Counter("postwarden_learner_skipped_records", "Records that th
 LEARNER_LAG = Gauge("postwarden_learner_lag_records", "Records that wait for the learner.")
 LEARNER_VECTORS = Counter("postwarden_learner_vectors", "Vectors that the learner wrote to Redis.")
 LEARNER_WINDOW = Gauge("postwarden_learner_window_posts", "Posts in the learner's window.")
+
+
+def total(counter: Counter) -> float:
+    return sum(sample.value for metric in counter.collect() for sample in metric.samples)
 
 
 def serve_metrics(settings: Settings) -> Health:

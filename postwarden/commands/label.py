@@ -104,3 +104,14 @@ def tail(settings: Settings, only_new: bool, count: int | None) -> None:
 
     with suppress(KeyboardInterrupt):
         uvloop.run(tail.tail(settings, only_new, count, sys.stdout.buffer))
+
+
+@click.command()
+@with_settings(*CLUSTER, "input_topic", "dead_letter_topic", "group", "session_timeout")
+def replay(settings: Settings) -> None:
+    """Send dead letters to the input topic again, once each."""
+    import uvloop
+
+    from worker.kafka import replay
+
+    uvloop.run(replay.replay(settings))

@@ -1,99 +1,68 @@
 """The consume loop: at least once, with commits in order."""
 
 import asyncio
-import logging
-from collections import Counter
-from contextlib import suppress
-from itertools import chain
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
-from aiokafka.errors import CommitFailedError, IllegalStateError
+from aiokafka import AIOKafkaProducer, ConsumerRecord
 
-from models.classifier import Classifier
+from worker.isolation import BrokenModelError
 from worker.kafka.cluster import Topic
-from worker.kafka.records import Outcome, process
-from worker.kafka.sender import send
+from worker.kafka.delivery import Receipts, deliver
+from worker.kafka.reader import Batch, Reader
+from worker.kafka.records import Outcome
+from worker.kafka.sender import Record
+from worker.kafka.vitals import Vitals
+from worker.metrics import STAGE_SECONDS
 
-log = logging.getLogger(__name__)
 
-# Kafka's own limits count compressed bytes, so they bound neither a batch's memory nor its time.
-_MOST_RECORDS, _MOST_BYTES, _RECORDS_A_STEP = 2000, 2 << 20, 40
-
-
-class ConsumeLoop(ConsumerRebalanceListener):  # type: ignore[misc]
+@dataclass(frozen=True)
+class ConsumeLoop:
     """One batch is classified while the one before it is delivered."""
 
-    def __init__(
-        self, classifier: Classifier, consumer: AIOKafkaConsumer, producer: AIOKafkaProducer, output: Topic, dead: Topic
-    ) -> None:
-        self._classifier, self._consumer, self._producer = classifier, consumer, producer
-        self._output, self._dead = output, dead
-        self._batch_in_hand = asyncio.Lock()
-        self._delivery: asyncio.Future[None] = asyncio.ensure_future(asyncio.sleep(0))
-        self._handed_over: dict[TopicPartition, int] = {}
-        self.totals: Counter[str] = Counter()
+    reader: Reader
+    process: Callable[[list[ConsumerRecord]], Awaitable[Outcome]]
+    producer: AIOKafkaProducer
+    output: Topic
+    dead: Topic
+    receipts: Receipts
+    vitals: Vitals
 
     async def run(self, stop: asyncio.Event) -> None:
         """Return once `stop` is set and all that was fetched is committed."""
+        delivery = asyncio.create_task(asyncio.sleep(0))
         while not stop.is_set():
-            records = await self._fetch()  # 1. Fetch.
-            async with self._batch_in_hand:
-                offsets = await self._moved_offsets()
-                # 2. Decode and classify, off the event loop so that heartbeats go on.
-                outcome = (
-                    await asyncio.to_thread(process, self._classifier, records, self._output, self._dead)
-                    if records
-                    else Outcome([], [])
-                )
-                await self._delivery
-                self._delivery = asyncio.create_task(self._deliver(outcome, offsets))
-        await self._delivery
+            if not (batch := await self.reader.fetch()):  # 1. Fetch.
+                await delivery
+                self.vitals.found_nothing(self.reader.is_member)
+                continue
+            try:
+                outcome = await self.process(batch.records) if batch.records else None  # 2. Decode and classify.
+            except BrokenModelError:
+                await asyncio.wait([delivery])  # The batch before this one is sound.
+                raise
+            await delivery
+            delivery = asyncio.create_task(self._finish(batch, outcome))
+        await delivery
 
-    async def _deliver(self, outcome: Outcome, offsets: dict[TopicPartition, int]) -> None:
-        # 3. Send, and 4. await every delivery. A failure ends the worker before the commit.
-        await asyncio.gather(
-            send(self._producer, self._output, outcome.verdicts),
-            send(self._producer, self._dead, outcome.dead_letters),
-        )
-        self.totals.update(verdicts=len(outcome.verdicts), dead_letters=len(outcome.dead_letters))
+    async def _finish(self, batch: Batch, outcome: Outcome | None) -> None:
+        if not outcome:
+            return await self._commit(batch)
+        stored: list[Record] = []
         try:
-            if offsets:
-                await self._consumer.commit(offsets)  # 5. Commit.
-        except (CommitFailedError, IllegalStateError):
-            log.warning("The group moved on before a commit, so the partitions' new owner will repeat that batch")
+            with STAGE_SECONDS.labels("send").time():  # 3. Send, and 4. await every delivery.
+                verdicts, letters = self.receipts.still_to_store(batch.records, outcome)
+                await deliver(self.producer, {self.output: verdicts, self.dead: letters}, self.vitals.patience, stored)
+            stored_at = time.time()
+            with STAGE_SECONDS.labels("commit").time():  # 5. Commit.
+                await self._commit(batch)
+        except Exception:
+            self.receipts.keep(batch.records, outcome, stored)
+            raise
+        outcome.tally.count(stored_at)
+        return self.vitals.progressed()
 
-    async def _fetch(self) -> list[ConsumerRecord]:
-        """Wait a moment for the first records, then add those that are at hand, up to the batch's limits."""
-        records: list[ConsumerRecord] = []
-        size = 0
-        # Outside a group `getmany` waits for ever, whatever its own timeout. It takes nothing while it waits.
-        with suppress(TimeoutError):
-            async with asyncio.timeout(1):
-                while len(records) < _MOST_RECORDS and size < _MOST_BYTES:
-                    fetched = await self._consumer.getmany(
-                        timeout_ms=0 if records else 200, max_records=_RECORDS_A_STEP
-                    )
-                    if not (step := list(chain.from_iterable(fetched.values()))):
-                        break
-                    records += step
-                    size += sum([record.serialized_value_size for record in step])
-        return records
-
-    async def _moved_offsets(self) -> dict[TopicPartition, int]:
-        """Positions, not the last record plus one: transaction markers and aborted records take up offsets too."""
-        fetched = [
-            partition for partition in self._consumer.assignment() if self._consumer.highwater(partition) is not None
-        ]
-        positions = {partition: await self._consumer.position(partition) for partition in fetched}
-        moved = dict(positions.items() - self._handed_over.items())
-        self._handed_over |= moved
-        return moved
-
-    async def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
-        """Finish what was fetched before the partitions go, so that their next owner repeats nothing."""
-        async with self._batch_in_hand:
-            await asyncio.wait([self._delivery])
-
-    async def on_partitions_assigned(self, assigned: set[TopicPartition]) -> None:
-        self._handed_over.clear()
-        log.info("Assigned partitions %s", sorted(partition.partition for partition in assigned))
+    async def _commit(self, batch: Batch) -> None:
+        await asyncio.wait_for(self.reader.commit(batch.offsets), self.vitals.patience)
+        self.receipts.forget_before(batch.offsets)

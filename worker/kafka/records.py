@@ -5,47 +5,65 @@ from typing import NamedTuple
 import orjson
 from aiokafka import ConsumerRecord
 
-from models.classifier import Classifier
+from models.verdicts import Verdict
+from worker.isolation import GuardedModel
 from worker.kafka.cluster import Topic
 from worker.kafka.sender import Headers, Record, fits
-from worker.labelling import label
+from worker.metrics import STAGE_SECONDS
 from worker.posts import InvalidPost, decode_post
+from worker.tally import Tally
+
+NOTE_PREFIX = "postwarden."
+ERROR, DETAIL, SOURCE, OMITTED = (NOTE_PREFIX + name for name in ("error", "detail", "source", "omitted"))
 
 
 class Outcome(NamedTuple):
     verdicts: list[Record]
     dead_letters: list[Record]
+    results: list[Record]  # Both of those, in the order of the input.
+    tally: Tally
 
 
-def process(classifier: Classifier, records: list[ConsumerRecord], output: Topic, dead: Topic) -> Outcome:
-    posts = [None if record.value is None else decode_post(record.value) for record in records]
-    outcome = Outcome([], [])
-    for record, post, verdict in zip(records, posts, label(classifier, posts), strict=True):
-        if type(post) is InvalidPost:
-            outcome.dead_letters.append(_dead_letter(record, post, dead))
-            continue
-        if verdict["id"] is None:
-            verdict["id"] = record.key.decode(errors="backslashreplace") if record.key else _source(record)
-        verdict["source"] = {"topic": record.topic, "partition": record.partition, "offset": record.offset}
-        labelled = (verdict["id"].encode(), orjson.dumps(verdict), list(record.headers))
-        if fits(labelled, output):
-            outcome.verdicts.append(labelled)
-        else:
-            detail = f"with its id, meta and headers, the verdict is over the output topic's {output.most_bytes} bytes"
-            outcome.dead_letters.append(_dead_letter(record, InvalidPost("verdict_too_large", detail), dead))
-    return outcome
+def process(model: GuardedModel, output: Topic, dead: Topic, records: list[ConsumerRecord]) -> Outcome:
+    with STAGE_SECONDS.labels("decode").time():
+        decoded = [None if record.value is None else decode_post(record.value) for record in records]
+    with STAGE_SECONDS.labels("classify").time():
+        posts, verdicts = model.label(decoded)
+    with STAGE_SECONDS.labels("encode").time():
+        labelled, letters, results, kept, codes = [], [], [], [], []
+        for record, post, verdict in zip(records, posts, verdicts, strict=True):
+            result = post if type(post) is InvalidPost else _verdict_record(record, verdict, output)
+            if isinstance(result, InvalidPost):
+                codes.append(result.code)
+                result = _dead_letter(record, result, dead)
+                letters.append(result)
+            else:
+                kept.append(verdict)
+                labelled.append(result)
+            results.append(result)
+        return Outcome(labelled, letters, results, Tally(kept, codes, [record.timestamp for record in records]))
+
+
+def _verdict_record(record: ConsumerRecord, verdict: Verdict, output: Topic) -> Record | InvalidPost:
+    if verdict["id"] is None:
+        verdict["id"] = record.key.decode(errors="backslashreplace") if record.key else source_of(record)
+    verdict["source"] = {"topic": record.topic, "partition": record.partition, "offset": record.offset}
+    if fits(labelled := (verdict["id"].encode(), orjson.dumps(verdict), list(record.headers)), output):
+        return labelled
+    detail = f"with its id, meta and headers, the verdict is over the output topic's {output.most_bytes} bytes"
+    return InvalidPost("verdict_too_large", detail)
 
 
 def _dead_letter(record: ConsumerRecord, invalid: InvalidPost, topic: Topic) -> Record:
     notes: Headers = [
-        ("postwarden.error", invalid.code.encode()),
-        ("postwarden.detail", invalid.detail.encode()),
-        ("postwarden.source", _source(record).encode()),
+        (ERROR, invalid.code.encode()),
+        (DETAIL, invalid.detail.encode()),
+        (SOURCE, source_of(record).encode()),
     ]
     whole = (record.key, record.value, [*record.headers, *notes])
     # One that can't be stored must not stop the stream. Its source says where the record still is.
-    return whole if fits(whole, topic) else (None, b"", [*notes, ("postwarden.omitted", b"too large for this topic")])
+    return whole if fits(whole, topic) else (None, b"", [*notes, (OMITTED, b"too large for this topic")])
 
 
-def _source(record: ConsumerRecord) -> str:
+def source_of(record: ConsumerRecord) -> str:
     return f"{record.topic}-{record.partition}-{record.offset}"

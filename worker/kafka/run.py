@@ -1,70 +1,106 @@
-"""Start the worker, and stop it cleanly."""
+"""Start the worker, give it new clients whenever Kafka fails it, and stop it cleanly."""
 
 import asyncio
 import logging
-import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
-from aiokafka import AIOKafkaConsumer
+from aiokafka.errors import InvalidSessionTimeoutError
 
 from models.errors import PostwardenError, SettingError
-from worker.kafka.cluster import client_options, ensure_topics, explained_errors, started
+from worker.isolation import BrokenModelError, GuardedModel
+from worker.kafka.cluster import explained_errors
+from worker.kafka.consumer import GroupConsumer
+from worker.kafka.delivery import Receipts
+from worker.kafka.disposal import disposable
 from worker.kafka.headers import tolerate_bad_header_names
 from worker.kafka.loop import ConsumeLoop
-from worker.kafka.sender import open_producer
+from worker.kafka.reader import Reader
+from worker.kafka.records import process
+from worker.kafka.sender import new_producer
+from worker.kafka.topics import usable_topics
+from worker.kafka.vitals import Vitals
 from worker.labelling import load_classifier
 from worker.logs import log_kafka_errors
-from worker.metrics import serve_metrics
+from worker.metrics import DEAD_LETTERS, MODEL, VERDICTS, serve_metrics, total
 from worker.settings import Settings
+from worker.signals import on_stop_signal
 
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_FINISH = 20  # With the clients' own stop, under the 30 that Kubernetes allows.
+_SECONDS_TO_CONNECT = 30
 
 
 async def run_worker(settings: Settings) -> None:
     if len({settings.input_topic, settings.output_topic, settings.dead_letter_topic}) < 3:
         raise SettingError("the input, output and dead-letter topics must all differ")
-    stop = asyncio.Event()
+    stop, worker = asyncio.Event(), None
     try:
         async with asyncio.timeout(None) as deadline:
 
             def on_signal() -> None:
                 if not stop.is_set():
                     stop.set()
-                    deadline.reschedule(asyncio.get_running_loop().time() + _SECONDS_TO_FINISH)
+                    seconds = _SECONDS_TO_FINISH if worker and worker.has_clients else 0
+                    deadline.reschedule(asyncio.get_running_loop().time() + seconds)
 
-            for number in (signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, on_signal)
-            with explained_errors(settings):
-                await _serve(settings, stop)
+            on_stop_signal(on_signal)
+            worker = _Worker(settings, stop)
+            await worker.run()
     except TimeoutError:
-        raise PostwardenError(
-            "the last batch was not delivered in time for a clean stop: the next worker will redo it"
-        ) from None
+        if worker and worker.has_clients:
+            raise PostwardenError(
+                "the last batch was not delivered in time for a clean stop: the next worker will redo it"
+            ) from None
+    finally:
+        stop.set()  # A signal from now on has no deadline to move.
+    log.info("Stopped after %d verdicts and %d dead letters", total(VERDICTS), total(DEAD_LETTERS))
 
 
-async def _serve(settings: Settings, stop: asyncio.Event) -> None:
-    classifier = load_classifier(settings)
-    serve_metrics(settings)
-    _, output, dead = await ensure_topics(
-        settings, settings.input_topic, settings.output_topic, settings.dead_letter_topic
-    )
-    tolerate_bad_header_names()
-    consumer = AIOKafkaConsumer(
-        **client_options(settings),
-        group_id=settings.group,
-        auto_offset_reset="earliest",
-        enable_auto_commit=False,
-        isolation_level="read_committed",
-        # The group waits this long for a member to finish its batch. aiokafka's ten seconds would evict a slow one.
-        rebalance_timeout_ms=300_000,
-    )
-    async with open_producer(settings, output, dead) as producer, started(consumer):
-        log_kafka_errors()
-        loop = ConsumeLoop(classifier, consumer, producer, output, dead)
-        consumer.subscribe([settings.input_topic], listener=loop)
-        log.info(
-            "Labelling %s into %s with %s on %s", settings.input_topic, output.name, classifier.model, classifier.device
-        )
-        await loop.run(stop)
-    log.info("Stopped after %d verdicts and %d dead letters", loop.totals["verdicts"], loop.totals["dead_letters"])
+class _Worker:
+    def __init__(self, settings: Settings, stop: asyncio.Event) -> None:
+        self._settings, self._stop = settings, stop
+        self._vitals, self._receipts = Vitals(settings, serve_metrics(settings)), Receipts()
+        self._classifier = load_classifier(settings)
+        self._model = GuardedModel(self._classifier)
+        # Off the event loop, so that heartbeats go on. One thread, so that a batch never overlaps one given up.
+        self._thread = ThreadPoolExecutor(1, "classify")
+        self.has_clients = False
+        MODEL.labels(self._classifier.model, self._classifier.device).set(1)
+        tolerate_bad_header_names()
+
+    async def run(self) -> None:
+        while not self._stop.is_set():
+            try:
+                with explained_errors(self._settings):
+                    await self._run_with_new_clients()
+            except PostwardenError as error:
+                # A worker that has never worked is more likely set up wrongly than caught in an outage.
+                if isinstance(error, BrokenModelError) or not self._vitals.has_joined or self._stop.is_set():
+                    raise
+                self.has_clients = False
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._stop.wait(), self._vitals.failed(str(error)))
+
+    async def _run_with_new_clients(self) -> None:
+        settings, vitals = self._settings, self._vitals
+        output, dead = await usable_topics(settings)
+        producer, consumer = new_producer(settings, output, dead), GroupConsumer(settings, settings.group)
+        process_batch = partial(process, self._model, output, dead)
+        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._thread, process_batch)
+        async with disposable(producer, consumer, seconds_to_start=_SECONDS_TO_CONNECT):
+            self.has_clients = True
+            if not vitals.has_joined:
+                log_kafka_errors()
+                model, device = self._classifier.model, self._classifier.device
+                log.info("Labelling %s into %s with %s on %s", settings.input_topic, output.name, model, device)
+            vitals.expect_records()
+            try:
+                with Reader(consumer, settings.input_topic, vitals.holding) as reader:
+                    await ConsumeLoop(reader, in_thread, producer, output, dead, self._receipts, vitals).run(self._stop)
+            except InvalidSessionTimeoutError:
+                raise SettingError(
+                    "Kafka refuses that --session-timeout: keep within its group.min.session.timeout.ms and the max"
+                ) from None

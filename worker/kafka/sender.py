@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
 from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaProducer
@@ -21,20 +21,28 @@ _BATCH_OVERHEAD, _HEADER_OVERHEAD = 100, 10  # Upper bounds, from Kafka's record
 def fits(record: Record, topic: Topic) -> bool:
     key, value, headers = record
     size = len(key or b"") + len(value or b"") + _BATCH_OVERHEAD
-    for name, content in headers:
-        size += len(name.encode()) + len(content or b"") + _HEADER_OVERHEAD
-    return size <= topic.most_bytes
+    return size + (headers_size(headers) if headers else 0) <= topic.most_bytes
+
+
+def headers_size(headers: Headers) -> int:
+    return sum([len(name.encode()) + len(content or b"") + _HEADER_OVERHEAD for name, content in headers])
+
+
+def new_producer(settings: Settings, *topics: Topic) -> AIOKafkaProducer:
+    batch_bytes = min(_MOST_BATCH_BYTES, *(topic.most_bytes for topic in topics))
+    return AIOKafkaProducer(**client_options(settings), enable_idempotence=True, acks="all", max_batch_size=batch_bytes)
 
 
 @asynccontextmanager
 async def open_producer(settings: Settings, *topics: Topic) -> AsyncIterator[AIOKafkaProducer]:
-    batch_bytes = min(_MOST_BATCH_BYTES, *(topic.most_bytes for topic in topics))
-    options = {"enable_idempotence": True, "acks": "all", "max_batch_size": batch_bytes}
-    async with started(AIOKafkaProducer(**client_options(settings), **options)) as producer:
+    async with started(new_producer(settings, *topics)) as producer:
         yield producer
 
 
-async def send(producer: AIOKafkaProducer, topic: Topic, records: Sequence[Record]) -> None:
+async def send(
+    producer: AIOKafkaProducer, topic: Topic, records: Sequence[Record], stored: list[Record] | None = None
+) -> None:
+    """`stored` gains each record that the broker takes, even if it refuses others."""
     if not records:
         return
     partitions = len(await producer.partitions_for(topic.name))  # They can be added to while we run.
@@ -42,10 +50,19 @@ async def send(producer: AIOKafkaProducer, topic: Topic, records: Sequence[Recor
     for record in records:
         # As the Java client places a key, so that verdicts can be joined with other streams.
         by_partition[(murmur2(record[0] or b"") & 0x7FFFFFFF) % partitions].append(record)
-    await asyncio.gather(*(_send_to(producer, topic.name, partition, part) for partition, part in by_partition.items()))
+    await all_done(_send_to(producer, topic.name, partition, part, stored) for partition, part in by_partition.items())
 
 
-async def _send_to(producer: AIOKafkaProducer, topic: str, partition: int, records: list[Record]) -> None:
+async def all_done(sends: Iterable[Awaitable[None]]) -> None:
+    """Raise the first failure, but only when the others have ended, so that what they stored is known."""
+    for failure in await asyncio.gather(*sends, return_exceptions=True):
+        if failure is not None:
+            raise failure
+
+
+async def _send_to(
+    producer: AIOKafkaProducer, topic: str, partition: int, records: list[Record], stored: list[Record] | None
+) -> None:
     batches = [producer.create_batch()]
     for key, value, headers in records:
         # A full batch answers None. An empty one takes a record of any size.
@@ -54,3 +71,6 @@ async def _send_to(producer: AIOKafkaProducer, topic: str, partition: int, recor
     for batch in batches:
         delivery = await producer.send_batch(batch, topic, partition=partition)
         await delivery
+        if stored is not None:
+            stored += records[: batch.record_count()]
+            del records[: batch.record_count()]

@@ -1,0 +1,78 @@
+"""When the model raises, find the post that made it, or find that the model itself is broken."""
+
+import logging
+from collections.abc import Sequence
+
+from models.classifier import Classifier
+from models.errors import PostwardenError
+from models.verdicts import Verdict
+from worker.labelling import label
+from worker.posts import InvalidPost, Post
+
+log = logging.getLogger(__name__)
+
+MODEL_ERROR = "model_error"
+MOST_FAILURES = 20  # Different texts, with no post labelled between them.
+_CANARIES = [Post(None, text, None) for text in ("Have a nice day! #monday", "you are a total moron", "आप कैसे हैं?")]
+
+Decoded = Post | InvalidPost | None
+
+
+class BrokenModelError(PostwardenError):
+    def __init__(self, symptom: str) -> None:
+        super().__init__(
+            f"the model {symptom}, so this batch was not committed: check the device and the bundle, then start again"
+        )
+
+
+class GuardedModel:
+    """An exception's message is never shown, as it could quote a post."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        self._classifier = classifier
+        self._failures: dict[int, InvalidPost] = {}  # By the text's hash, so that a repeated post counts once.
+        self._streak: set[int] = set()
+
+    def label(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], list[Verdict]]:
+        """The posts, with an InvalidPost for each that the model fails on, and a verdict for each."""
+        self._failures.clear()
+        posts, verdicts = self._halving(posts)
+        if any(verdict["status"] == "ok" for verdict in verdicts):
+            self._streak.clear()
+        else:
+            self._streak |= self._failures.keys()
+        if len(self._streak) >= MOST_FAILURES:
+            raise BrokenModelError(f"failed on {len(self._streak)} different posts in a row")
+        if self._failures:
+            log.warning("The model failed on %d different posts, which become dead letters", len(self._failures))
+        return posts, verdicts
+
+    def _halving(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], list[Verdict]]:
+        if self._failures:
+            posts = [self._failures.get(hash(post.text), post) if type(post) is Post else post for post in posts]
+        try:
+            return posts, label(self._classifier, posts)
+        except Exception:
+            pass  # Left here, so that the failed call's arrays are freed before the next one.
+        if len(posts) <= 1:
+            return self._alone(posts)
+        middle = len(posts) // 2
+        (first, their_verdicts), (second, others) = self._halving(posts[:middle]), self._halving(posts[middle:])
+        return [*first, *second], their_verdicts + others
+
+    def _alone(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], list[Verdict]]:
+        """A post is to blame only if it fails again just after known-good ones have passed."""
+        self._label_or_stop(_CANARIES)
+        if type(post := posts[0]) is Post:
+            try:
+                return posts, label(self._classifier, posts)
+            except Exception as error:
+                detail = f"the model raised {type(error).__name__} on this post"
+                posts = [self._failures.setdefault(hash(post.text), InvalidPost(MODEL_ERROR, detail))]
+        return posts, self._label_or_stop(posts)
+
+    def _label_or_stop(self, harmless: Sequence[Decoded]) -> list[Verdict]:
+        try:
+            return label(self._classifier, harmless)
+        except Exception as error:
+            raise BrokenModelError(f"raises {type(error).__name__} even on known-good text") from None

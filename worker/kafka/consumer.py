@@ -1,0 +1,54 @@
+"""What aiokafka's consumer lacks. All that reaches into it is here."""
+
+from collections.abc import Collection
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.errors import UnknownMemberIdError
+
+from worker.kafka.cluster import client_options
+from worker.settings import Settings
+
+Offsets = dict[TopicPartition, int]
+
+# The group waits this long for a member to finish its batch. aiokafka's ten seconds would evict a slow one.
+SECONDS_TO_REBALANCE = 300
+
+
+class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
+    def __init__(self, settings: Settings, group: str) -> None:
+        super().__init__(
+            **client_options(settings),
+            group_id=group,
+            auto_offset_reset="earliest",
+            enable_auto_commit=False,
+            isolation_level="read_committed",
+            session_timeout_ms=settings.session_timeout * 1000,
+            heartbeat_interval_ms=min(settings.session_timeout * 300, 3000),
+            rebalance_timeout_ms=SECONDS_TO_REBALANCE * 1000,
+        )
+
+    async def start(self) -> None:
+        await super().start()
+        coordinator, commit = self._coordinator, self._coordinator._do_commit_offsets
+
+        async def commit_as_a_member(*arguments: Any) -> None:
+            # Once evicted, aiokafka commits as nobody. An empty group accepts that, which would move its offsets back.
+            if coordinator.generation < 0:
+                raise UnknownMemberIdError
+            await commit(*arguments)
+
+        coordinator._do_commit_offsets = commit_as_a_member
+
+    def positions(self) -> Offsets:
+        """Not the last record plus one: transaction markers and aborted records take up offsets too."""
+        consumed = self._subscription.subscription.assignment.all_consumed_offsets()
+        return {partition: position.offset for partition, position in consumed.items()}
+
+    async def places(self, partitions: Collection[TopicPartition]) -> Offsets:
+        """Where the group would go on from, as the broker has it. Asking does not join the group."""
+        committed = await self._coordinator.fetch_committed_offsets(partitions)
+        return {
+            partition: max(first, committed[partition].offset) if partition in committed else first
+            for partition, first in (await self.beginning_offsets(partitions)).items()
+        }

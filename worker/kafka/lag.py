@@ -1,0 +1,67 @@
+"""Ask the broker how far behind the worker is.
+
+It has its own thread and connections, so that it stays right while the worker is busy, stuck or between clients.
+"""
+
+import asyncio
+import threading
+import time
+from contextlib import suppress
+
+from aiokafka import TopicPartition
+
+from worker.kafka.consumer import GroupConsumer, Offsets
+from worker.kafka.disposal import disposable
+from worker.metrics import LAG
+from worker.settings import Settings
+
+_SECONDS_BETWEEN_LOOKS = 1
+
+
+class LagWatch:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._lock = settings, threading.Lock()
+        self._partitions: set[TopicPartition] = set()
+        self._lags: Offsets | None = None
+        self._thread = threading.Thread(target=self._keep_watching, name="lag", daemon=True)
+
+    @property
+    def has_answer(self) -> bool:
+        return self._lags is not None
+
+    @property
+    def is_zero(self) -> bool:
+        lags = self._lags
+        return lags is not None and all(lags.get(partition) == 0 for partition in self._partitions)
+
+    def follow(self, partitions: set[TopicPartition]) -> None:
+        with self._lock:
+            self._partitions = partitions
+            LAG.clear()
+        if not self._thread.ident:
+            self._thread.start()
+
+    def _keep_watching(self) -> None:
+        while True:
+            with suppress(Exception):  # The worker says why, if it lasts.
+                asyncio.run(self._watch())
+            self._lags = None
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+    async def _watch(self) -> None:
+        consumer, patience = GroupConsumer(self._settings, self._settings.group), self._settings.session_timeout
+        async with disposable(consumer, seconds_to_start=patience):
+            while True:
+                # With no partition of our own, any will show whether the broker is there.
+                partitions = self._partitions or {TopicPartition(self._settings.input_topic, 0)}
+                async with asyncio.timeout(patience):
+                    ends = await consumer.end_offsets(partitions)
+                    places = await consumer.places(partitions)
+                self._show({partition: max(end - places[partition], 0) for partition, end in ends.items()})
+                await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+
+    def _show(self, lags: Offsets) -> None:
+        with self._lock:
+            self._lags = lags
+            for partition in self._partitions & lags.keys():
+                LAG.labels(partition.partition).set(lags[partition])

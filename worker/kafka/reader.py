@@ -1,0 +1,101 @@
+"""Read batches as a member of a group, and hold on to their partitions until they are committed."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
+
+from aiokafka import ConsumerRebalanceListener, ConsumerRecord, TopicPartition
+from aiokafka.errors import CommitFailedError, IllegalStateError
+
+from worker.kafka.consumer import GroupConsumer, Offsets
+from worker.kafka.sender import headers_size
+from worker.metrics import STAGE_SECONDS
+
+log = logging.getLogger(__name__)
+
+# Kafka's own limits count compressed bytes, so they bound neither a batch's memory nor its time.
+_MOST_RECORDS, _MOST_BYTES, _RECORDS_A_STEP = 2000, 2 << 20, 40
+
+Holding = Callable[[set[TopicPartition] | None], None]
+
+
+class Batch(NamedTuple):
+    records: list[ConsumerRecord]
+    offsets: Offsets  # To commit once the records are dealt with.
+
+
+class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Use it in a `with`. `on_change` is told the partitions that the group gives, and None when it takes them back."""
+
+    def __init__(self, consumer: GroupConsumer, topic: str, on_change: Holding = lambda _: None) -> None:
+        self._consumer, self._on_change = consumer, on_change
+        self._handed_out: Offsets = {}
+        self._uncommitted, self._settled = 0, asyncio.Event()
+        self._settled.set()
+        self.is_member = False
+        consumer.subscribe([topic], listener=self)
+
+    def __enter__(self) -> "Reader":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._settled.set()  # Or a batch that failed would keep the consumer from leaving its group.
+
+    async def fetch(self) -> Batch | None:
+        """Pass each batch to `commit`, in order. None if nothing came for a moment."""
+        records = await self._records()
+        # Nothing from taking the records to here lets another task run, so no rebalance can come between.
+        moved = dict(self._consumer.positions().items() - self._handed_out.items()) if self.is_member else {}
+        if not records and not moved:
+            return None
+        self._handed_out |= moved
+        self._uncommitted += 1
+        self._settled.clear()
+        return Batch(records, moved)
+
+    async def commit(self, offsets: Offsets) -> None:
+        try:
+            if offsets:
+                await self._consumer.commit(offsets)
+        except (CommitFailedError, IllegalStateError):
+            log.warning("The group moved on before a commit, so the partitions' new owner will repeat that batch")
+        self._uncommitted -= 1
+        if not self._uncommitted:
+            self._settled.set()
+
+    async def _records(self) -> list[ConsumerRecord]:
+        """Wait a moment for the first records, then add those that are at hand, up to the batch's limits."""
+        records: list[ConsumerRecord] = []
+        size, arrived = 0, 0.0
+        # Outside a group `getmany` waits for ever, whatever its own timeout. It takes nothing while it waits.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(1):
+                while (room := _MOST_RECORDS - len(records)) and size < _MOST_BYTES:
+                    fetched = await self._consumer.getmany(
+                        timeout_ms=0 if records else 200, max_records=min(room, _RECORDS_A_STEP)
+                    )
+                    if not (step := list(chain.from_iterable(fetched.values()))):
+                        break
+                    arrived = arrived or time.perf_counter()
+                    records += step
+                    size += sum([record.serialized_key_size + record.serialized_value_size for record in step])
+                    size += sum([headers_size(record.headers) for record in step if record.headers])
+        if records:
+            STAGE_SECONDS.labels("fetch").observe(time.perf_counter() - arrived)
+        return records
+
+    async def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
+        """Finish what was fetched before the partitions go, so that their next owner repeats nothing."""
+        was_member, self.is_member = self.is_member, False
+        await self._settled.wait()
+        if was_member:
+            self._on_change(None)
+
+    async def on_partitions_assigned(self, assigned: set[TopicPartition]) -> None:
+        self._handed_out.clear()
+        self.is_member = True
+        self._on_change(assigned)

@@ -1,0 +1,86 @@
+"""Send dead letters to the input topic again. A consumer group of its own remembers which have been sent."""
+
+import asyncio
+import logging
+from collections import Counter
+
+from aiokafka import ConsumerRecord, TopicPartition
+
+from models.errors import PostwardenError, SettingError
+from worker.kafka.cluster import Topic, ensure_topics, explained_errors
+from worker.kafka.consumer import GroupConsumer, Offsets
+from worker.kafka.delivery import deliver
+from worker.kafka.disposal import disposable
+from worker.kafka.headers import tolerate_bad_header_names
+from worker.kafka.reader import Reader
+from worker.kafka.records import NOTE_PREFIX, OMITTED, SOURCE, source_of
+from worker.kafka.sender import Record, fits, new_producer
+from worker.posts import Post, decode_post
+from worker.settings import Settings
+from worker.signals import on_stop_signal
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_ANSWER = 30
+
+
+async def replay(settings: Settings) -> None:
+    if settings.input_topic == settings.dead_letter_topic:
+        raise SettingError("the input and dead-letter topics must differ")
+    tolerate_bad_header_names()
+    with explained_errors(settings):
+        totals, is_complete = await _resend(settings)
+    log.info("Sent %d dead letters to %s", totals["sent"], settings.input_topic)
+    if not is_complete:
+        raise PostwardenError("stopped before the last dead letter: run replay again for the rest")
+    if totals["left"]:
+        raise PostwardenError(
+            f"{totals['left']} of the dead letters could not be sent, and the next replay won't try them: "
+            "find each where the log above says, and publish it yourself"
+        )
+
+
+async def _resend(settings: Settings) -> tuple[Counter[str], bool]:
+    posts, dead = await ensure_topics(settings, settings.input_topic, settings.dead_letter_topic)
+    producer, consumer = new_producer(settings, posts), GroupConsumer(settings, f"{settings.group}-replay")
+    totals: Counter[str] = Counter()
+    async with disposable(producer, consumer, seconds_to_start=_SECONDS_TO_ANSWER):
+        # A letter that dies again lands past these ends, and so waits for another replay.
+        partitions = [TopicPartition(dead.name, number) for number in await producer.partitions_for(dead.name)]
+        ends: Offsets = await consumer.end_offsets(partitions)
+        on_stop_signal((stop := asyncio.Event()).set)
+        with Reader(consumer, dead.name) as reader:
+            while not stop.is_set():
+                batch = await reader.fetch()
+                # By the group's offsets, not ours: a second replay shares the partitions, and may have gone further.
+                places = await asyncio.wait_for(consumer.places(partitions), _SECONDS_TO_ANSWER)
+                unfinished = {partition: end for partition, end in ends.items() if places[partition] < end}
+                if not unfinished:
+                    return totals, True
+                if batch:
+                    due = [each for each in batch.records if each.offset < ends.get((dead.name, each.partition), 0)]
+                    records = [record for letter in due if (record := _as_it_was(letter, posts))]
+                    await deliver(producer, {posts: records}, _SECONDS_TO_ANSWER)
+                    offsets = {
+                        each: min(batch.offsets[each], unfinished[each]) for each in unfinished.keys() & batch.offsets
+                    }
+                    await asyncio.wait_for(reader.commit(offsets), _SECONDS_TO_ANSWER)
+                    totals.update(sent=len(records), left=len(due) - len(records))
+    return totals, False
+
+
+def _as_it_was(letter: ConsumerRecord, posts: Topic) -> Record | None:
+    """The record that died, or None, which is logged."""
+    notes, key = dict(letter.headers), letter.key
+    if not key and letter.value and type(post := decode_post(letter.value)) is Post and post.id is None:
+        key = notes.get(SOURCE)  # Its id was its place in the input topic, and a key keeps that.
+    record = (key, letter.value, [header for header in letter.headers if not header[0].startswith(NOTE_PREFIX)])
+    if OMITTED in notes and not letter.value:
+        log.warning("Dead letter %s holds no record: its %s header says where that is", source_of(letter), SOURCE)
+    elif not fits(record, posts):
+        log.warning(
+            "Dead letter %s is over the %d bytes that %s takes", source_of(letter), posts.most_bytes, posts.name
+        )
+    else:
+        return record
+    return None
