@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: demo test setup stack bench
+.PHONY: demo test soak setup stack bench
 
 demo: .venv/.base stack
 	@$(BIN)/postwarden demo
@@ -16,12 +16,16 @@ test: setup
 	@scripts/install-test-programs.sh
 	$(BIN)/pytest
 
+soak: setup
+	$(BIN)/python -m tests.soak.run
+
 setup: .venv/.every-extra stack
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed --data $(DATA)
 	$(BIN)/python -m benchmarks.hashtag_quality --data $(DATA)
 	$(BIN)/python -m benchmarks.learner_load --data $(DATA)
+	$(BIN)/python -m benchmarks.scale --data $(DATA)
 
 stack: .venv/.base
 	@scripts/install-programs.sh

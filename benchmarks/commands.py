@@ -2,17 +2,20 @@
 
 import asyncio
 import os
+import socket
 import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import aclosing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from urllib.request import urlopen
 
 import orjson
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from worker.kafka.tail import follow
 from worker.settings import Settings
@@ -30,6 +33,26 @@ def own_topics(brokers: str, redis_url: str | None = None) -> Settings:
     name = uuid.uuid4().hex
     topics = {"input_topic": f"{name}.posts", "output_topic": f"{name}.labeled", "dead_letter_topic": f"{name}.dead"}
     return Settings(brokers, **topics, group=name, redis_url=redis_url, device="cpu")
+
+
+def with_metrics(settings: Settings) -> Settings:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return replace(settings, metrics_port=free.getsockname()[1])
+
+
+def metric(settings: Settings, name: str) -> float:
+    """0 until the command serves it."""
+    with suppress(OSError), urlopen(f"http://127.0.0.1:{settings.metrics_port}/metrics") as page:
+        families = text_string_to_metric_families(page.read().decode())
+        return next(each.samples[0].value for each in families if each.name == f"postwarden_{name}")
+    return 0
+
+
+def wait_until(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline, "the command has stopped"
+        time.sleep(0.25)
 
 
 def as_lines(texts: list[str]) -> bytes:

@@ -1,6 +1,7 @@
 """Real worker processes on topics of their own, seen through plain aiokafka clients."""
 
 import asyncio
+import json
 import os
 import socket
 import subprocess
@@ -9,8 +10,9 @@ import time
 import psutil
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
-from tests.helpers import POSTWARDEN, postwarden
+from tests.helpers import POSTWARDEN, SAMPLE_TEXTS, as_lines, postwarden
 
 
 def wait_until(condition, seconds=120):
@@ -31,9 +33,30 @@ def free_port():
         return free.getsockname()[1]
 
 
+def _dotted(configs):
+    return {name.replace("_", "."): str(value) for name, value in configs.items()}
+
+
+def post(**fields):
+    return json.dumps(fields).encode()
+
+
+def publish_posts(topics, posts):
+    assert topics.command("publish", "-", stdin=as_lines(posts)).returncode == 0
+
+
+def publish_many(topics, count, first=0):
+    numbers = range(first, first + count)
+    publish_posts(topics, ({"id": number, "text": SAMPLE_TEXTS[number % 200] * 8} for number in numbers))
+
+
+def labelled_ids(topics):
+    return sorted(int(record.key) for record in topics.read(topics.output))
+
+
 class Topics:
     def __init__(self, brokers, name, folder):
-        self.brokers, self.group, self._folder = brokers, name, folder
+        self.brokers, self.group, self.folder = brokers, name, folder
         self.input, self.output, self.dead = (f"{name}.{suffix}" for suffix in ("posts", "labeled", "dead"))
         self.environment = os.environ | {
             "POSTWARDEN_BROKERS": brokers,
@@ -50,14 +73,18 @@ class Topics:
     def start_worker(self):
         return self.start("run")
 
-    def start(self, *arguments):
-        log = self._folder / f"worker-{len(self._workers)}.log"
-        with log.open("wb") as file:
-            worker = subprocess.Popen([*POSTWARDEN, *arguments], env=self.environment, stderr=file)
-        self._workers.append(worker)
-        worker.log = log.read_text
+    def start(self, *arguments, program=POSTWARDEN):
+        worker = self.spawn(*arguments, program=program)
         wait_until(lambda: "Assigned partitions" in worker.log() or worker.poll() is not None)
         assert worker.poll() is None, worker.log()
+        return worker
+
+    def spawn(self, *arguments, program=POSTWARDEN):
+        log = self.folder / f"worker-{len(self._workers)}.log"
+        with log.open("wb") as file:
+            worker = subprocess.Popen([*program, *arguments], env=self.environment, stderr=file)
+        self._workers.append(worker)
+        worker.log = log.read_text
         return worker
 
     def kill_workers(self):
@@ -76,9 +103,14 @@ class Topics:
 
         return asyncio.run(act())
 
-    def create(self, topic, **configs):
-        configs = {name.replace("_", "."): str(value) for name, value in configs.items()}
-        self.admin(lambda admin: admin.create_topics([NewTopic(topic, 1, 1, topic_configs=configs)]))
+    def create(self, topic, partitions=1, **configs):
+        self.admin(lambda admin: admin.create_topics([NewTopic(topic, partitions, 1, topic_configs=_dotted(configs))]))
+
+    def configure(self, topic, **configs):
+        """Its other settings go back to their defaults."""
+        resource = ConfigResource(ConfigResourceType.TOPIC, topic, _dotted(configs))
+        (response,) = self.admin(lambda admin: admin.alter_configs([resource]))
+        assert response.resources[0][0] == 0, response
 
     def produce(self, *records, **options):
         """Each record is the keyword arguments of one `send`."""
@@ -92,14 +124,14 @@ class Topics:
 
         asyncio.run(produce())
 
-    def read(self, topic):
+    def read(self, topic, keep=lambda record: record):
         """All that the topic holds now."""
 
         async def read(consumer, ends):
             records = []
             while any([await consumer.position(partition) < end for partition, end in ends.items()]):
                 for fetched in (await consumer.getmany(timeout_ms=200)).values():
-                    records += fetched
+                    records += map(keep, fetched)
             return records
 
         return self._with_ends(topic, read)

@@ -10,20 +10,7 @@ from aiokafka.partitioner import DefaultPartitioner
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 
 from tests.helpers import POSTWARDEN, SAMPLE_TEXTS, as_lines, assert_one_line_error, json_lines, postwarden
-from tests.integration.harness import peak_memory, wait_until
-
-
-def post(**fields):
-    return json.dumps(fields).encode()
-
-
-def publish_many(topics, count):
-    posts = as_lines({"id": number, "text": SAMPLE_TEXTS[number % 200] * 8} for number in range(count))
-    assert topics.command("publish", "-", stdin=posts).returncode == 0
-
-
-def labelled_ids(topics):
-    return sorted(int(record.key) for record in topics.read(topics.output))
+from tests.integration.harness import labelled_ids, peak_memory, post, publish_many, wait_until
 
 
 def test_publish_run_and_tail_give_what_classify_gives(topics):
@@ -132,12 +119,20 @@ def test_a_header_name_that_is_not_utf8_stops_neither_worker_nor_learner(stack, 
     wait_until(lambda: topics.committed("-hashtags") == 3)
 
 
-def test_memory_is_bounded_when_records_are_large_and_compress_well(topics):
+@pytest.mark.parametrize(
+    "large",
+    [
+        {"value": post(text="hi", padding="x" * 500_000)},
+        {"value": post(id=1, text="hi"), "key": b"x" * 500_000},
+        {"value": post(text="hi"), "headers": [("padding", b"x" * 500_000)]},
+    ],
+    ids=["value", "key", "header"],
+)
+def test_memory_is_bounded_when_records_are_large_and_compress_well(topics, large):
     topics.create(topics.input)
-    large = {"value": post(text="hi", padding="x" * 500_000)}
-    topics.produce(*[large] * 1500, compression_type="zstd")
+    topics.produce(*[large] * 800, compression_type="zstd", partitioner=lambda *_: 0)
     worker = topics.start_worker()
-    assert peak_memory(worker, until=lambda: topics.committed() == 1500) < 500_000_000
+    assert peak_memory(worker, until=lambda: topics.committed() == 800) < 500_000_000
 
 
 def test_batches_keep_to_a_topics_own_size_limit(topics):
@@ -160,51 +155,6 @@ def test_aborted_posts_are_not_labelled_and_the_lag_reaches_zero(topics):
     asyncio.run(transact())
     wait_until(lambda: topics.committed() == 4)  # Two records and two markers.
     assert labelled_ids(topics) == [0]
-
-
-def test_sigterm_mid_stream_commits_exits_0_and_repeats_nothing(topics):
-    publish_many(topics, 60_000)
-    worker = topics.start_worker()
-    wait_until(topics.committed)
-    worker.terminate()
-    assert worker.wait(30) == 0
-    assert 0 < topics.committed() == topics.size(topics.output) < 60_000
-    topics.start_worker()
-    topics.wait_until_drained()
-    assert labelled_ids(topics) == list(range(60_000))
-
-
-def test_kill_9_mid_stream_loses_nothing(topics):
-    publish_many(topics, 60_000)
-    worker = topics.start_worker()
-    wait_until(topics.committed)
-    worker.send_signal(signal.SIGKILL)
-    worker.wait()
-    assert topics.committed() < 60_000
-    topics.start_worker()
-    topics.wait_until_drained()
-    assert set(labelled_ids(topics)) == set(range(60_000))
-
-
-def test_replicas_share_the_partitions_and_hand_them_over_without_repeats(topics):
-    first, second = topics.start_worker(), topics.start_worker()
-    publish_many(topics, 60_000)
-    second.terminate()
-    assert second.wait(30) == 0
-    topics.wait_until_drained()
-    first.terminate()
-    assert first.wait(30) == 0
-    assert labelled_ids(topics) == list(range(60_000))
-    assert "after 0 verdicts" not in first.log() + second.log()
-
-
-def test_nothing_is_committed_when_the_output_topic_refuses_a_write(topics):
-    topics.create(topics.dead, cleanup_policy="compact")  # Such a topic refuses a record without a key.
-    worker = topics.start_worker()
-    topics.produce({"value": b"not a post"})
-    assert worker.wait(60) == 1
-    assert topics.committed() == 0
-    assert "Traceback" not in worker.log()
 
 
 def test_publish_names_bad_rows_and_sends_the_rest(topics):

@@ -36,31 +36,33 @@ class LagWatch:
 
     def follow(self, partitions: set[TopicPartition]) -> None:
         with self._lock:
+            if partitions != self._partitions:
+                LAG.clear()
             self._partitions = partitions
-            LAG.clear()
         if not self._thread.ident:
             self._thread.start()
 
     def _keep_watching(self) -> None:
         while True:
-            with suppress(Exception):  # The worker says why, if it lasts.
+            with suppress(Exception, asyncio.CancelledError):  # The worker says why, if it lasts.
                 asyncio.run(self._watch())
-            self._lags = None
             time.sleep(_SECONDS_BETWEEN_LOOKS)
 
     async def _watch(self) -> None:
         consumer, patience = GroupConsumer(self._settings, self._settings.group), self._settings.session_timeout
         async with disposable(consumer, seconds_to_start=patience):
-            while True:
-                # With no partition of our own, any will show whether the broker is there.
-                partitions = self._partitions or {TopicPartition(self._settings.input_topic, 0)}
-                async with asyncio.timeout(patience):
-                    ends = await consumer.end_offsets(partitions)
-                    places = await consumer.places(partitions)
-                self._show({partition: max(end - places[partition], 0) for partition, end in ends.items()})
-                await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            try:
+                while True:
+                    await asyncio.wait_for(self._look(consumer), patience)
+                    await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            finally:
+                self._lags = None
 
-    def _show(self, lags: Offsets) -> None:
+    async def _look(self, consumer: GroupConsumer) -> None:
+        # With no partition of our own, any will show whether the broker is there.
+        partitions = self._partitions or {TopicPartition(self._settings.input_topic, 0)}
+        ends, places = await consumer.end_offsets(partitions), await consumer.places(partitions)
+        lags = {partition: max(end - places[partition], 0) for partition, end in ends.items()}
         with self._lock:
             self._lags = lags
             for partition in self._partitions & lags.keys():

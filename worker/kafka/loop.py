@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 
-from worker.isolation import BrokenModelError
 from worker.kafka.cluster import Topic
 from worker.kafka.delivery import Receipts, deliver
 from worker.kafka.reader import Batch, Reader
@@ -32,23 +31,24 @@ class ConsumeLoop:
     async def run(self, stop: asyncio.Event) -> None:
         """Return once `stop` is set and all that was fetched is committed."""
         delivery = asyncio.create_task(asyncio.sleep(0))
-        while not stop.is_set():
-            if not (batch := await self.reader.fetch()):  # 1. Fetch.
+        try:
+            while not stop.is_set():
+                batch = await self.reader.fetch()  # 1. Fetch.
+                outcome = await self.process(batch.records) if batch and batch.records else None  # 2. Classify.
                 await delivery
-                self.vitals.found_nothing(self.reader.is_member)
-                continue
-            try:
-                outcome = await self.process(batch.records) if batch.records else None  # 2. Decode and classify.
-            except BrokenModelError:
-                await asyncio.wait([delivery])  # The batch before this one is sound.
-                raise
-            await delivery
-            delivery = asyncio.create_task(self._finish(batch, outcome))
+                if batch:
+                    delivery = asyncio.create_task(self._finish(batch, outcome))
+                else:
+                    self.vitals.found_nothing(self.reader.is_member)
+        except Exception:
+            await asyncio.gather(delivery, return_exceptions=True)  # The batch before the fault is sound.
+            raise
         await delivery
 
     async def _finish(self, batch: Batch, outcome: Outcome | None) -> None:
         if not outcome:
-            return await self._commit(batch)
+            await self._commit(batch)
+            return
         stored: list[Record] = []
         try:
             with STAGE_SECONDS.labels("send").time():  # 3. Send, and 4. await every delivery.
@@ -61,7 +61,7 @@ class ConsumeLoop:
             self.receipts.keep(batch.records, outcome, stored)
             raise
         outcome.tally.count(stored_at)
-        return self.vitals.progressed()
+        self.vitals.progressed()
 
     async def _commit(self, batch: Batch) -> None:
         await asyncio.wait_for(self.reader.commit(batch.offsets), self.vitals.patience)

@@ -76,7 +76,7 @@ class Vitals:
         KAFKA_UP.set(0)
         KAFKA_FAILURES.inc()
         PARTITIONS.set(0)
-        log.warning("Trying again in %d s, from the committed offsets, as %s", seconds, cause)
+        log.warning("Trying again in %d s, from the committed offsets. Cause: %s", seconds, cause)
         return seconds
 
     def _working(self) -> None:

@@ -1,0 +1,33 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from prometheus_client import REGISTRY, Histogram
+
+from models.verdicts import unscored
+from worker.metrics import BulkHistogram
+from worker.tally import Tally
+
+
+@given(st.lists(st.integers(0, 20).map(lambda quarters: quarters / 4)))
+def test_observing_in_bulk_is_observing_each(values):
+    bulk, plain = (kind("name", "", buckets=(0.5, 1, 3), registry=None) for kind in (BulkHistogram, Histogram))
+    bulk.observe_all(np.array(values))
+    for value in values:
+        plain.observe(value)
+    assert bulk.collect() == plain.collect()
+
+
+def test_detected_languages_share_one_series():
+    labels = {"status": "unsupported_language", "action": "none", "language": "other"}
+    verdicts = [unscored("unsupported_language", "model") | {"language": code} for code in ("fr", "de")]
+    Tally(verdicts, [], [-1, -1]).count(0)
+    assert REGISTRY.get_sample_value("postwarden_verdicts_total", labels) == 2
+
+
+def test_a_sampled_batch_counts_for_its_whole_size(classifier):
+    def count():
+        return REGISTRY.get_sample_value("postwarden_score_count", {"score": "offense"}) or 0
+
+    before = count()
+    Tally(classifier.classify(["hi"] * 2000).as_dicts(), [], [1] * 2000).count(0)
+    assert count() - before == 2000
