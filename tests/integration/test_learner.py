@@ -37,6 +37,14 @@ def metric(port, name):
         )
 
 
+def probe(port, name):
+    try:
+        with urlopen(f"http://127.0.0.1:{port}/{name}") as page:
+            return page.status
+    except HTTPError as error:
+        return error.code
+
+
 def test_a_post_scores_higher_with_a_tag_learnt_from_abuse_than_with_a_friendly_one(topics, redis):
     def gaps():
         """How much more toxic each ambiguous post is with the first tag than with the second."""
@@ -87,11 +95,16 @@ def test_the_learner_commits_nothing_until_redis_takes_its_vectors(topics, redis
         learner.terminate()
         assert learner.wait(30) == 0
         assert topics.committed("-hashtags") < len(FRIENDLY)
-        learner = topics.start("hashtags", f"--metrics-port={port}")
+        learner = topics.start("hashtags", f"--metrics-port={port}", "--stall-timeout=3")
         wait_until(lambda: metric(port, "redis_failures_total"))
+        publish(topics, with_tag(ABUSIVE, "vorpx"))
+        waiting = topics.size(topics.input) - topics.committed("-hashtags")
+        wait_until(lambda: metric(port, "learner_lag_records") == waiting, seconds=30)
+        wait_until(lambda: probe(port, "healthz") == 503)
     finally:
         redis.config_set("maxmemory", 0)
     wait_until_learnt(topics)
+    wait_until(lambda: (metric(port, "learner_lag_records"), probe(port, "healthz")) == (0, 200))
     assert (metric(port, "redis_up"), redis.dbsize()) == (1, 2)
     assert "Redis is back" in learner.log()
 
@@ -135,5 +148,4 @@ def test_without_redis_the_worker_uses_the_bundles_vectors_and_shows_it(topics):
     assert "secret" not in worker.log()
     listening = [each.laddr for each in psutil.Process(worker.pid).net_connections() if each.status == "LISTEN"]
     assert listening == [("127.0.0.1", port)]
-    with pytest.raises(HTTPError, match="404"):
-        urlopen(f"http://127.0.0.1:{port}/other")
+    assert probe(port, "other") == 404

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import signal
 import tempfile
 import threading
 from typing import Any
@@ -21,6 +20,7 @@ from worker.kafka.security import ssl_context
 from worker.logs import log_kafka_errors
 from worker.metrics import serve_metrics
 from worker.settings import Settings
+from worker.signals import on_stop_signal
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +32,7 @@ async def run_learner(settings: Settings) -> None:
     if not settings.redis_url:
         raise SettingError("the learner writes its vectors to Redis: give --redis-url")
     ended = asyncio.get_running_loop().create_future()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, lambda: None if ended.done() else ended.set_result(None))
+    on_stop_signal(lambda: None if ended.done() else ended.set_result(None))
     credentials, health = _credentials(settings), serve_metrics(settings)
     agent = Agent(settings, settings.redis_url)
     collect_rarely()

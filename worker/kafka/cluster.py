@@ -71,24 +71,40 @@ def explained_errors(settings: Settings) -> Iterator[None]:
 
 
 async def ensure_topics(settings: Settings, *names: str) -> list[Topic]:
+    async with open_admin(settings) as admin:
+        existing = await admin.list_topics()
+        for name in names:
+            if name not in existing:
+                await _create(admin, name, settings)
+            # A new topic takes a moment to reach every broker's metadata.
+            while not (await admin.describe_topics([name]))[0]["partitions"]:
+                await asyncio.sleep(0.05)
+        return [Topic(name, await _size_limit(admin, name)) for name in names]
+
+
+@asynccontextmanager
+async def open_admin(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
+    """For a few quick requests. If it can't connect, its error says why."""
     admin = AIOKafkaAdminClient(**client_options(settings), request_timeout_ms=_SECONDS_A_REQUEST * 1000)
     try:
         async with asyncio.timeout(_SECONDS_TO_CONNECT):
             await admin.start()
-            existing = await admin.list_topics()
-            for name in names:
-                if name not in existing:
-                    await _create(admin, name, settings)
-                # A new topic takes a moment to reach every broker's metadata.
-                while not (await admin.describe_topics([name]))[0]["partitions"]:
-                    await asyncio.sleep(0.05)
-            return [Topic(name, await _size_limit(admin, name)) for name in names]
+            await _keep_to_a_live_broker(admin._client)
+            yield admin
     except (errors.KafkaConnectionError, errors.NodeNotReadyError, errors.RequestTimedOutError, TimeoutError):
         if cause := await _why_unusable(admin, settings):
             raise UnusableBrokerError(cause) from None
         raise
     finally:
         await admin.close()
+
+
+async def _keep_to_a_live_broker(client: Any) -> None:
+    """It would ask any broker, and fail on one that is still listed though it has just gone down."""
+    for node in [broker.nodeId for broker in client.cluster.brokers()]:
+        if await client.ready(node):
+            client.get_random_node = lambda node=node: node
+            return
 
 
 async def _why_unusable(admin: AIOKafkaAdminClient, settings: Settings) -> str | None:

@@ -10,7 +10,8 @@ from aiokafka import AIOKafkaProducer
 from models.errors import PostwardenError
 from worker.files import Row
 from worker.kafka.cluster import Topic, ensure_topics, explained_errors
-from worker.kafka.sender import Record, fits, open_producer, send
+from worker.kafka.delivery import deliver
+from worker.kafka.sender import Record, fits, open_producer
 from worker.logs import log_kafka_errors
 from worker.posts import InvalidPost
 from worker.settings import Settings
@@ -32,14 +33,13 @@ def publish(settings: Settings, batches: Iterable[list[Row]], refuse: Refuse) ->
         producer = loop.run(connect())
         log_kafka_errors()
         try:
-            with explained_errors(settings):
-                for rows in batches:
-                    records = list(_records(rows, topic, refuse))
-                    loop.run(asyncio.wait_for(send(producer, topic, records), SECONDS_TO_STORE))
-                    published += len(records)
+            for rows in batches:
+                records = list(_records(rows, topic, refuse))
+                loop.run(deliver(producer, {topic: records}, SECONDS_TO_STORE))
+                published += len(records)
         except PostwardenError as error:
             raise PostwardenError(
-                f"the first {published} posts were stored, and perhaps part of the next batch, but {error}"
+                f"the first {published} posts were stored, and perhaps part of the next batch; then {error}"
             ) from None
         finally:
             loop.run(clients.aclose())
