@@ -26,9 +26,9 @@ class Run(NamedTuple):
     bytes_out: float
 
 
-def measure(stack: Stack, texts: list[str], cores: list[int]) -> Run:
+def measure(stack: Stack, texts: list[str], cores: list[int], partitions: int) -> Run:
     """The replicas are paused while the posts are published, so that they meet a backlog."""
-    settings = replace(own_topics(stack.brokers), session_timeout=60)
+    settings = replace(own_topics(stack.brokers), session_timeout=60, partitions=partitions)
     replicas, broker = [with_metrics(settings) for _ in cores], stack.children[-1].process.pid
     with ExitStack() as cleanup:
         workers = []
@@ -37,8 +37,7 @@ def measure(stack: Stack, texts: list[str], cores: list[int]) -> Run:
             os.sched_setaffinity(0, {core})  # Inherited by all its threads.
             workers.append(cleanup.enter_context(started(["run"], replica)).pid)
         os.sched_setaffinity(0, everywhere)
-        share = settings.partitions // len(cores)
-        wait_until(lambda: all(metric(replica, "assigned_partitions") == share for replica in replicas))
+        wait_until(lambda: all(metric(replica, "assigned_partitions") for replica in replicas))
         for pid in workers:
             psutil.Process(pid).suspend()
         publish(texts, settings)
@@ -65,7 +64,8 @@ def stored_bytes(stack: Stack, topic: str) -> int:
 @click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--posts", default=400_000, show_default=True, help="A round's backlog, of tweets taken in turn.")
 @click.option("--rounds", default=5, show_default=True, help="Each figure is the median of this many.")
-def main(data: Path, posts: int, rounds: int) -> None:
+@click.option("--partitions", default=6, show_default=True, help="Of each topic.")
+def main(data: Path, posts: int, rounds: int, partitions: int) -> None:
     start_logging()
     if len(cores := sorted(os.sched_getaffinity(0))) < 2:
         raise click.ClickException("two replicas need two cores")
@@ -73,7 +73,7 @@ def main(data: Path, posts: int, rounds: int) -> None:
     texts = [tweets[number % len(tweets)] for number in range(posts)]
     with local_stack() as stack:
         # Taking turns, so that a noisy moment doesn't fall on one of them alone.
-        pairs = [(measure(stack, texts, cores[-1:]), measure(stack, texts, cores[-2:])) for _ in range(rounds)]
+        pairs = [[measure(stack, texts, cores[-replicas:], partitions) for replicas in (1, 2)] for _ in range(rounds)]
     click.echo("| Replicas | Posts a CPU-second | Posts a second | Peak MB | Broker µs a post | Bytes in | Bytes out |")
     click.echo("| --- " * 7 + "|")
     for replicas, runs in enumerate(zip(*pairs, strict=True), start=1):

@@ -24,7 +24,7 @@ class Replica:
 
     def __init__(self, topics, *flags, wait=True):
         self._port, self._cues = free_port(), Path(tempfile.mkdtemp(dir=topics.folder))
-        self.broken = self._cues / "broken"
+        self.broken, self.stuck = self._cues / "broken", self._cues / "stuck"
         program = [sys.executable, Path(__file__).with_name("faulty_model.py"), self._cues]
         start = topics.start if wait else topics.spawn
         self.process = start("run", f"--metrics-port={self._port}", *flags, program=program)

@@ -1,13 +1,16 @@
-"""`postwarden`, with a model that fails on cue. Its first argument is a folder, for the cues that are files."""
+"""`postwarden`, with a model and a consumer that fail on cue. The first argument is a folder for the cues."""
 
+import asyncio
 import sys
 import time
 from pathlib import Path
 
+from aiokafka import AIOKafkaConsumer
+
 from models.classifier import Classifier
 from postwarden.cli import main
 
-cues, classify = Path(sys.argv.pop(1)), Classifier.classify
+cues, classify, getmany = Path(sys.argv.pop(1)), Classifier.classify, AIOKafkaConsumer.getmany
 
 
 def classify_or_fail(self, texts):
@@ -22,5 +25,13 @@ def classify_or_fail(self, texts):
     return classify(self, texts)
 
 
-Classifier.classify = classify_or_fail
+async def getmany_or_stick(self, **options):
+    """Once stuck, this consumer stays so, and goes on sending heartbeats."""
+    if (cues / "stuck").exists():
+        (cues / "stuck").unlink()
+        self.getmany = lambda **_: asyncio.sleep(0.2, {})
+    return await getmany(self, **options)
+
+
+Classifier.classify, AIOKafkaConsumer.getmany = classify_or_fail, getmany_or_stick
 main()

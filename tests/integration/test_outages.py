@@ -42,6 +42,16 @@ def test_workers_outlast_a_broker_that_hangs_and_then_is_away_past_their_timeout
     assert "Traceback" not in worker.log() + leaving.log()
 
 
+def test_a_consumer_that_is_stuck_without_an_error_is_replaced(topics):
+    worker = Replica(topics, *QUICK)
+    worker.stuck.touch()
+    wait_until(lambda: not worker.stuck.exists())
+    publish_many(topics, 100)
+    topics.wait_until_drained()
+    assert "has sent none of the records that wait" in worker.log()
+    assert labelled_ids(topics) == list(range(100))
+
+
 @pytest.mark.parametrize("which", ["output", "dead"])
 def test_a_topic_that_refuses_is_retried_with_nothing_committed_and_nothing_repeated(topics, which):
     topics.create(topics.input)

@@ -18,6 +18,7 @@ from worker.settings import Settings
 
 _MOST_REPLICAS = 3
 _SIZE_LIMIT, _KAFKAS_SIZE_LIMIT = "max.message.bytes", 1_048_588
+_CLEANUP = "cleanup.policy"
 # A dead letter is the record and more, uncompressed, so it needs more room than the record had.
 _DEAD_LETTER_SIZE_LIMIT = 16 << 20
 _SECONDS_TO_CONNECT, _SECONDS_TO_STOP = 30, 3
@@ -33,6 +34,7 @@ Client = TypeVar("Client", bound=AIOKafkaConsumer | AIOKafkaProducer)
 class Topic:
     name: str
     most_bytes: int  # Of one record batch.
+    is_compacted: bool
 
 
 def client_options(settings: Settings) -> dict[str, Any]:
@@ -79,7 +81,7 @@ async def ensure_topics(settings: Settings, *names: str) -> list[Topic]:
             # A new topic takes a moment to reach every broker's metadata.
             while not (await admin.describe_topics([name]))[0]["partitions"]:
                 await asyncio.sleep(0.05)
-        return [Topic(name, await _size_limit(admin, name)) for name in names]
+        return [await _describe(admin, name) for name in names]
 
 
 @asynccontextmanager
@@ -127,8 +129,9 @@ async def _create(admin: AIOKafkaAdminClient, name: str, settings: Settings) -> 
         )
 
 
-async def _size_limit(admin: AIOKafkaAdminClient, name: str) -> int:
+async def _describe(admin: AIOKafkaAdminClient, name: str) -> Topic:
     """Known beforehand, as a record that the broker refuses leaves a gap in an idempotent producer's sequence."""
-    (response,) = await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name, {_SIZE_LIMIT: None})])
-    entries = response.resources[0][-1]  # Empty without the right to describe the topic.
-    return int(entries[0][1]) if entries else _KAFKAS_SIZE_LIMIT
+    asked = ConfigResource(ConfigResourceType.TOPIC, name, {_SIZE_LIMIT: None, _CLEANUP: None})
+    (response,) = await admin.describe_configs([asked])
+    configs = {entry[0]: entry[1] for entry in response.resources[0][-1]}  # Empty without the right to describe it.
+    return Topic(name, int(configs.get(_SIZE_LIMIT, _KAFKAS_SIZE_LIMIT)), "compact" in configs.get(_CLEANUP, ""))

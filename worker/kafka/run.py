@@ -1,6 +1,7 @@
 """Start the worker, give it new clients whenever Kafka fails it, and stop it cleanly."""
 
 import asyncio
+import gc
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -25,7 +26,7 @@ from worker.labelling import load_classifier
 from worker.logs import log_kafka_errors
 from worker.metrics import DEAD_LETTERS, MODEL, VERDICTS, serve_metrics, total
 from worker.settings import Settings
-from worker.signals import on_stop_signal
+from worker.signals import exit_in, on_stop_signal
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,7 @@ async def run_worker(settings: Settings) -> None:
             await worker.run()
     except TimeoutError:
         if worker and worker.has_clients:
+            exit_in(2)  # Python would wait for the thread of a model that hangs.
             raise PostwardenError(
                 "the last batch was not delivered in time for a clean stop: the next worker will redo it"
             ) from None
@@ -81,8 +83,12 @@ class _Worker:
                 if isinstance(error, BrokenModelError) or not self._vitals.has_joined or self._stop.is_set():
                     raise
                 self.has_clients = False
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._stop.wait(), self._vitals.failed(str(error)))
+                back_off = self._vitals.failed(str(error))
+            else:
+                return
+            gc.collect()  # The old clients hold megabytes of records in cycles, and we seldom collect.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stop.wait(), back_off)
 
     async def _run_with_new_clients(self) -> None:
         settings, vitals = self._settings, self._vitals

@@ -1,10 +1,7 @@
 """Refuse topics whose settings would lose posts, or hold the worker up for ever."""
 
-from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-
 from models.errors import PostwardenError
-from worker.kafka.cluster import Topic, client_options, ensure_topics
+from worker.kafka.cluster import Topic, ensure_topics
 from worker.settings import Settings
 
 # An ordinary verdict is about 600 bytes. Below this they would all become dead letters.
@@ -22,20 +19,9 @@ async def usable_topics(settings: Settings) -> tuple[Topic, Topic]:
                 f"topic {topic.name} takes only {topic.most_bytes} bytes at a time, too few for ordinary records: "
                 f"raise its max.message.bytes to {_LEAST_SIZE_LIMIT} or more"
             )
-    if await _is_compacted(settings, dead.name):
+    if dead.is_compacted:
         raise PostwardenError(
             f"topic {dead.name} is compacted, so it would refuse dead letters without a key and drop others: "
             "set its cleanup.policy to delete"
         )
     return output, dead
-
-
-async def _is_compacted(settings: Settings, name: str) -> bool:
-    admin = AIOKafkaAdminClient(**client_options(settings))
-    try:
-        await admin.start()
-        asked = ConfigResource(ConfigResourceType.TOPIC, name, {"cleanup.policy": None})
-        (response,) = await admin.describe_configs([asked])
-        return any("compact" in entry[1] for entry in response.resources[0][-1])
-    finally:
-        await admin.close()
