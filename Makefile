@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: demo test setup stack bench
+.PHONY: demo test soak setup stack bench
 
 demo: .venv/.base stack
 	@$(BIN)/postwarden demo
@@ -13,7 +13,11 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@scripts/install-test-programs.sh
 	$(BIN)/pytest
+
+soak: setup
+	$(BIN)/python -m tests.soak.run
 
 setup: .venv/.every-extra stack
 
@@ -21,6 +25,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.speed --data $(DATA)
 	$(BIN)/python -m benchmarks.hashtag_quality --data $(DATA)
 	$(BIN)/python -m benchmarks.learner_load --data $(DATA)
+	$(BIN)/python -m benchmarks.scale --data $(DATA)
 
 stack: .venv/.base
 	@scripts/install-programs.sh

@@ -11,7 +11,7 @@ from worker.settings import Settings
 
 def load_classifier(settings: Settings) -> Classifier:
     """Ready to go: the first batch won't wait for kernels to compile."""
-    classifier = Classifier(settings.model, settings.device, settings.policy)
+    classifier = Classifier(settings.model, settings.device, settings.policy, settings.explain)
     classifier.classify(["#warm up"])
     if settings.redis_url:
         from worker.hashtags.bundled import space_of
