@@ -1,14 +1,15 @@
-"""Sentences generated from a phrasebook: a TOML file of patterns, whose section is their label.
+"""Sentences generated from a phrasebook: TOML patterns, whose section is their label.
 
 In a pattern, `(a|b|)` is a choice and `{name}` is an entry of `[slots]` or a form of one of the `[groups]`.
 """
 
 import re
 import tomllib
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _CHOICE, _SLOT = re.compile(r"\(([^()]*\|[^()]*)\)"), re.compile(r"\{(\w+)\}")
 _WORD = re.compile(r"[a-z]{4,}|[\u0900-\u0963]{4,}")
@@ -51,6 +52,14 @@ class Phrasebook:
         return Sentence(text, group if used & self.groups[group].keys() else None)
 
 
-def read_phrasebook(path: Path) -> Phrasebook:
-    book = tomllib.loads(path.read_text("utf-8-sig"))
-    return Phrasebook(book.pop("language"), book.pop("groups"), book.pop("slots", {}), book)
+def read_phrasebook(*paths: Path) -> Phrasebook:
+    """From one file, or from several that share their sections out."""
+    files = [tomllib.loads(path.read_text("utf-8-sig")) for path in paths]
+    (language,) = {file.pop("language") for file in files if "language" in file}
+    sections: dict[str, dict[str, Any]] = defaultdict(dict)
+    for file in files:
+        for name, section in file.items():
+            if repeated := sections[name].keys() & section.keys():
+                raise ValueError(f"two files define {name}.{min(repeated)}")
+            sections[name] |= section
+    return Phrasebook(language, sections.pop("groups"), sections.pop("slots", {}), dict(sections))

@@ -26,7 +26,8 @@ _ENDINGS = ("", "", "", ".", ".", ".", "!", "!!", "...")
 
 
 def load_phrasebooks() -> list[Phrasebook]:
-    return [read_phrasebook(path) for path in sorted(Path(__file__).with_name("phrasebooks").glob("*.toml"))]
+    folders = sorted(Path(__file__).with_name("phrasebooks").iterdir())
+    return [read_phrasebook(*sorted(folder.glob("*.toml"))) for folder in folders]
 
 
 def sentences(book: Phrasebook, for_each_pattern: int, random: Random) -> Rows:
