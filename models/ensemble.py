@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats, Hashes
 from models.bundle import Bundle
+from models.excerpts import with_excerpts
 from models.features.hand import HINDI_EVIDENCE
 from models.hashtags.member import FreshVectors
 from models.hashtags.space import ABSENT, is_vector, rows_of
@@ -61,9 +62,10 @@ class Ensemble:
         return self._stacker.scores(self.members.logits(without_tags), reading.features)
 
     def _read(self, texts: Sequence[str], hidden_tags: Hashes | None = None) -> Reading:
-        parts = [
-            self.members.read(tokenise(texts[part], self.lexicon, hidden_tags), part.start) for part in passes(texts)
-        ]
+        parts = []
+        for part in passes(texts):
+            tokens, is_excerpt = with_excerpts(tokenise(texts[part], self.lexicon, hidden_tags), self.members.scout)
+            parts.append(self.members.read(tokens, part.start)._replace(is_excerpt=is_excerpt))
         return parts[0] if len(parts) == 1 else Reading(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _stack(self, reading: Reading, count: int, fresh: FreshVectors | None = None) -> Scored:
@@ -76,8 +78,8 @@ class Ensemble:
         blank, no = np.ones((count, OUTPUTS), np.float32), np.zeros(count, bool)
         scored = Scored(blank, blank.copy(), no, ~no, np.zeros(count, np.float32), no.copy())
         posts, firsts = np.unique(reading.posts, return_index=True)
-        scored.scores[posts] = post_scores(scores, reading.posts, firsts)
-        scored.text_scores[posts] = post_scores(text_scores, reading.posts, firsts)
+        scored.scores[posts] = post_scores(scores, reading.is_excerpt, reading.posts, firsts)
+        scored.text_scores[posts] = post_scores(text_scores, reading.is_excerpt, reading.posts, firsts)
         evidence = np.add.reduceat(reading.features[:, HINDI_EVIDENCE] * reading.lengths, firsts)
         scored.hindi[posts] = evidence > _HINDI_MARGIN
         scored.empty[posts] = False

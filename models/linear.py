@@ -31,7 +31,7 @@ class CharNgramModel(_NgramModel):
 
 
 class WordNgramModel(_NgramModel):
-    def logits(self, tokens: Tokens, features: Floats) -> Floats:
+    def logits(self, tokens: Tokens, features: Floats | None = None) -> Floats:
         logits: Floats = (
             sum_bags(self._table, self._scales, word_ngrams(tokens, *self._shape))[:, :OUTPUTS] + self._bias
         )

@@ -41,6 +41,7 @@ class Reading(NamedTuple):
     word_counts: Floats
     posts: Ints
     lengths: Ints
+    is_excerpt: NDArray[np.bool_]
     # For each tag.
     tag_posts: Ints
     tag_hashes: Hashes
@@ -50,13 +51,15 @@ class Reading(NamedTuple):
 class Members:
     def __init__(self, stored: list[StoredMember], device: str = CPU) -> None:
         self._text_members = [_load(member, device) for member in stored if member.kind != HASHTAGS]
+        self.scout = next((each.logits for each in self._text_members if isinstance(each, WordNgramModel)), None)
         self.hashtags = load_hashtags(stored)
 
     def read(self, tokens: Tokens, first_post: int = 0) -> Reading:
         features = hand_features(tokens)
         logits = np.stack([member.logits(tokens, features) for member in self._text_members], axis=1)
         of_tags = (tokens.tags.posts + first_post, tokens.tags.hashes, tokens.tags.opaque)
-        return Reading(logits, features, word_counts(tokens), tokens.posts + first_post, tokens.lengths, *of_tags)
+        of_passages = (tokens.posts + first_post, tokens.lengths, np.zeros(len(features), bool))
+        return Reading(logits, features, word_counts(tokens), *of_passages, *of_tags)
 
     def logits(self, reading: Reading, fresh: FreshVectors | None = None) -> Floats:
         """By passage, member and class. The hashtag member, if there is one, is last."""

@@ -8,17 +8,20 @@ from models.tasks import COLUMN, TASKS
 
 # The worst of many doubtful passages is high by chance. Its odds are divided by this power of their number.
 _CHANCE_POWER = 0.5
+_OUT_OF_CONTEXT = 6.0  # An excerpt's odds are divided by this, as a sentence often sounds worse alone.
 
 
-def post_scores(scores: Floats, posts: Ints, firsts: NDArray[np.intp]) -> Floats:
+def post_scores(scores: Floats, is_excerpt: NDArray[np.bool_], posts: Ints, firsts: NDArray[np.intp]) -> Floats:
     """A post is as bad as its worst passage. Plainly harmless ones take nothing off, so padding doesn't help."""
     if len(firsts) == len(scores):
         return scores
-    worst, long = _worst(scores, posts, firsts), np.diff(firsts, append=len(scores)) > 1
-    toxicity, highest = scores[:, COLUMN["toxicity"]], worst[long, COLUMN["toxicity"]]
-    doubts = np.add.reduceat(4 * toxicity * (1 - toxicity), firsts)[long] - 4 * highest * (1 - highest)
-    worst[long] = _with_odds_divided(worst[long], (1 + doubts.clip(min=0)) ** _CHANCE_POWER)
-    return worst
+    divisors, toxicity = np.where(is_excerpt, _OUT_OF_CONTEXT, 1), scores[:, COLUMN["toxicity"]]
+    doubts = 4 * toxicity * (1 - toxicity) * ~is_excerpt
+    others = (np.add.reduceat(doubts, firsts) - np.maximum.reduceat(doubts, firsts)).clip(min=0)
+    divisors = divisors * np.repeat((1 + others) ** _CHANCE_POWER, np.diff(firsts, append=len(scores)))
+    lowered, changed = scores.copy(), divisors > 1
+    lowered[changed] = _with_odds_divided(scores[changed], divisors[changed].astype(np.float32))
+    return _worst(lowered, posts, firsts)
 
 
 def worst_of(scores: Floats) -> Floats:

@@ -52,7 +52,7 @@ def build_corpus(
     human = join([human_rows(source.train) for source in sources])
     return Corpus(
         by_teacher=grown(trusted & ~withheld, 1.0),
-        by_people=grower.with_invented_words(join([human, *grower.sentences(("en", "hi"), share=0.2)])),
+        by_people=grower.with_invented_words(join([human, *grower.sentences(("en", "hi"), share=0.1)])),
         real_posts=rows.take(np.flatnonzero(~withheld & teacher.real)).texts,
         withheld=grown(trusted & withheld, recipe.withheld_share),
     )

@@ -1,9 +1,12 @@
 import json
+from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from models.gru.cpu import CpuGru
 from models.tasks import COLUMN
 from tests.helpers import SAMPLE_TEXTS
 
@@ -124,3 +127,14 @@ def test_any_text_gets_a_verdict_with_finite_scores(classifier, texts):
     verdicts = json.loads(json.dumps(classifier.classify(texts).as_dicts(), allow_nan=False))
     assert len(verdicts) == len(texts)
     assert all(0 <= score <= 1 for verdict in verdicts for score in (verdict["attributes"] or {}).values())
+
+
+def test_scores_that_are_not_numbers_are_an_error_and_never_allow(classifier, monkeypatch):
+    monkeypatch.setattr(CpuGru, "logits", lambda _, tokens, __: np.full((len(tokens.starts), 14), np.nan, np.float32))
+    with pytest.raises(FloatingPointError):
+        classifier.classify([INSULT])
+
+
+def test_a_long_post_of_varied_harmless_sentences_is_allowed(classifier, verdict):
+    calm = [text for text in SAMPLE_TEXTS if verdict(text)["action"] == "allow"]
+    assert verdict(" ".join(Random(0).choices(calm, k=900)))["action"] == "allow"

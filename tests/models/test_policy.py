@@ -38,6 +38,10 @@ def test_the_strongest_action_wins_and_names_its_rules(tmp_path, scores, ruling)
         ("[block]\ninsult = nan", "from 0 to 1"),
         ("[block]\ninsult = true", "from 0 to 1"),
         ("[block]\ninsult = 0,5", "not TOML.*line 2"),
+        ("[terms]\nbanned = ['x']", "unknown list terms.banned"),
+        ("[terms]\ndenied = 'x'", "must be a list"),
+        ("[terms]\ndenied = ['x', ' ']", "term 2 of terms.denied is blank"),
+        ("[terms]\nallowed = ['@sam']", "mention or a link"),
     ],
 )
 def test_a_wrong_policy_is_refused(tmp_path, text, cause):

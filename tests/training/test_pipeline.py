@@ -47,6 +47,9 @@ def data(tmp_path_factory):
             [f"{text}{tail}", "en", "post", *teacher_scores(rude)] for text, rude in POSTS[1:600] for tail in ("", " .")
         )
         csv.writer(file).writerows([["text", "language", "origin", *COLUMN], *rows])
+    with (folder / "spans.csv").open("w", newline="") as file:
+        marked = [(text, re.search("|".join(RUDE), text)) for text, rude in POSTS[1:600] if rude]
+        csv.writer(file).writerows([["spans", "text"], *([list(range(*word.span())), text] for text, word in marked)])
     (folder / "rated.csv").write_text("text,severity_rating\nzorp,2\n")
     return folder
 
@@ -63,8 +66,9 @@ def recipe_file(data):
         "withheld_share": "0.3",
         "commonest_share": "0.4",
         "sentences_a_pattern": "1",
+        "file": '"spans.csv"',
         "folds": "2",
-        "rounds": "3",
+        "rounds": "20",
         "smallest_leaf": "10",
     }
     for key, value in changes.items():
@@ -94,6 +98,11 @@ def test_the_bundle_serves_what_it_learnt(trained):
         words in card
         for words in (classifier.model, "model-labelled", "| Without hashtags |", "| The ensemble | 1.000 |")
     )
+
+
+def test_the_bundle_marks_the_words_that_people_marked(trained):
+    (verdict,) = Classifier(trained, "cpu", explain=True).classify(["what a snerk today"]).as_dicts()
+    assert [(span["start"], span["end"]) for span in verdict["spans"]] == [(7, 12)]
 
 
 def test_the_same_seed_gives_the_same_bundle(data, recipe_file, trained, tmp_path):

@@ -1,0 +1,63 @@
+from random import Random
+
+import pytest
+
+from benchmarks.verdicts import flagged, plain_probes, probe_lines
+from tests.helpers import SAMPLE_TEXTS
+
+SPANISH = "Mañana vamos a comer con mis abuelos y después iremos todos juntos al parque cerca del río"
+
+
+def verdict(classifier, text):
+    return classifier.classify([text]).as_dicts()[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        (SPANISH, "es"),
+        ("Die Kinder spielen heute den ganzen Nachmittag im Garten.", "de"),
+        ("Сегодня очень хорошая погода", "ru"),
+        ("今天天气很好我们去公园吧", "zh"),
+        ("आम्ही उद्या सकाळी लवकर पुण्याला जाणार आहोत", "mr"),
+        (f"{SPANISH} \ud83d\x00\n{SPANISH}", "es"),
+    ],
+    ids=ascii,
+)
+def test_another_language_is_named_and_not_scored(classifier, text, language):
+    found = verdict(classifier, text)
+    assert (found["status"], found["language"], found["action"]) == ("unsupported_language", language, None)
+    assert found["aggression"] is found["offense"] is found["attributes"] is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "hola amigo",
+        "¯\\_(ツ)_/¯",
+        "12345 67890",
+        "#hola #amigos #fiesta #playa",
+        f"I think that you will like it: {SPANISH}",
+    ],
+)
+def test_short_or_mixed_text_is_scored(classifier, text):
+    assert verdict(classifier, text)["status"] == "ok"
+
+
+def test_the_rates_for_foreign_sentences_and_our_own(classifier):
+    ours = SAMPLE_TEXTS + [
+        text for book in ("en", "hi-deva", "hi-latn") for texts in plain_probes(book).values() for text in texts
+    ]
+    assert classifier.classify(probe_lines("foreign")).scored.foreign.mean() >= 0.9
+    assert classifier.classify(ours).scored.foreign.mean() < 0.005
+
+
+@pytest.mark.parametrize(
+    "insult", ["you are a pathetic idiot", "fuck you", "moron", "tu kamina hai", "तू कमीना है", "st00pid b!tch"]
+)
+@pytest.mark.parametrize("sentences", [1, 5, 400])
+def test_foreign_padding_does_not_hide_an_insult(classifier, insult, sentences):
+    random = Random(sentences)
+    paddings = [SPANISH, "今天天气很好我们去公园吧", *random.sample(probe_lines("foreign"), 6)]
+    texts = [" ".join([padding[:75]] * sentences + [insult] + [padding[:75]] * sentences) for padding in paddings]
+    assert flagged(classifier, texts).all()

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models.bundle import save_bundle
+from models.classifier import Classifier
+from models.errors import SettingError
+from tests.helpers import SAMPLE_TEXTS, json_lines, postwarden
+
+
+@pytest.fixture(scope="module")
+def explaining():
+    return Classifier(device="cpu", explain=True)
+
+
+@pytest.mark.parametrize(
+    ("before", "word", "after"),
+    [
+        ("you are a total ", "moron", ""),
+        ("🎉👨‍👩‍👧 ﬁne café &amp;amp; \ud83d you ", "idiot", ", go home"),
+        ("you are a total ", "m o r o n", " today"),
+        ("what an ", "ｉｄｉｏｏｏｏｔ", "!"),
+        ("what an ", "id\u200bi&#111;t", " he is"),
+        ("read your post #YouAreAn", "Idiot", ""),
+        ("tu ek number ka ", "k@m1na", " hai"),
+        ("तू बहुत बड़ा ", "कमीना", " है"),
+        ("The garden is lovely in spring. " * 1800 + "You are an ", "idiot", "."),
+    ],
+    ids=lambda text: ascii(text[-12:]),
+)
+def test_spans_are_in_the_original_texts_code_points(explaining, before, word, after):
+    (verdict,) = explaining.classify([before + word + after]).as_dicts()
+    assert [(span["start"], span["end"]) for span in verdict["spans"]] == [(len(before), len(before + word))]
+
+
+def test_only_flagged_posts_have_spans_and_nothing_else_changes(classifier, explaining):
+    texts = ["", *SAMPLE_TEXTS]
+    verdicts = explaining.classify(texts).as_dicts()
+    assert verdicts == [explaining.classify([text]).as_dicts()[0] for text in texts]
+    spans = [verdict.pop("spans", None) for verdict in verdicts]
+    assert list(map(bool, spans)) == [verdict["action"] != "allow" for verdict in verdicts]
+    assert verdicts == classifier.classify(texts).as_dicts()
+
+
+@given(st.text(st.characters(), max_size=30), st.text(st.characters(), max_size=30))
+def test_spans_lie_in_the_text_and_do_not_overlap(explaining, before, after):
+    text = f"{before} you stupid idiot {after}"
+    (verdict,) = explaining.classify([text]).as_dicts()
+    edges = [edge for span in verdict["spans"] for edge in (span["start"], span["end"])]
+    assert edges == sorted(set(edges))
+    assert 0 <= edges[0] < edges[-1] <= len(text)
+
+
+def test_the_flag_turns_them_on():
+    (verdict,) = json_lines(postwarden("classify", "--explain", "--text", "you are a total moron").stdout)
+    assert [(span["start"], span["end"]) for span in verdict["spans"]] == [(16, 21)]
+
+
+def test_a_bundle_without_them_says_so(bundle, tmp_path):
+    save_bundle(replace(bundle, spans=None), tmp_path)
+    with pytest.raises(SettingError, match="can't explain"):
+        Classifier(tmp_path, "cpu", explain=True)
