@@ -15,7 +15,8 @@ _SAME_SOUNDS = [
     (re.compile(spelling), sound)
     for spelling, sound in (
         ("ee", "i"), ("oo", "u"), ("ai|ei|ey", "e"), ("au|ou", "o"), ("w", "v"), ("ph", "f"), ("z", "j"), ("q", "k"),
-        ("chh", "ch"), ("sh", "s"), (r"(.)\1+", r"\1"), (r"(?<=.)a(?=.)", ""), (r"(?<=..[eio])n$", ""),
+        ("c?(ch)+h?", "ch"), ("sh", "s"),
+        (r"(.)\1+", r"\1"), (r"(?<=.)a(?=.)", ""), (r"(?<=..[eio])n$", ""),
     )
 ]  # fmt: skip
 _LEAST_REWRITTEN = 0.7  # Of a text's words.
