@@ -8,19 +8,19 @@ from models.tasks import COLUMN, TASKS
 
 # The worst of many doubtful passages is high by chance. Its odds are divided by this power of their number.
 _CHANCE_POWER = 0.5
-_OUT_OF_CONTEXT = 6.0  # An excerpt's odds are divided by this, as a sentence often sounds worse alone.
+OUT_OF_CONTEXT = 6.0  # An excerpt's odds are divided by this, as a sentence often sounds worse alone.
 
 
 def post_scores(scores: Floats, is_excerpt: NDArray[np.bool_], posts: Ints, firsts: NDArray[np.intp]) -> Floats:
     """A post is as bad as its worst passage. Plainly harmless ones take nothing off, so padding doesn't help."""
     if len(firsts) == len(scores):
         return scores
-    divisors, toxicity = np.where(is_excerpt, _OUT_OF_CONTEXT, 1), scores[:, COLUMN["toxicity"]]
+    divisors, toxicity = np.where(is_excerpt, OUT_OF_CONTEXT, 1), scores[:, COLUMN["toxicity"]]
     doubts = 4 * toxicity * (1 - toxicity) * ~is_excerpt
     others = (np.add.reduceat(doubts, firsts) - np.maximum.reduceat(doubts, firsts)).clip(min=0)
     divisors = divisors * np.repeat((1 + others) ** _CHANCE_POWER, np.diff(firsts, append=len(scores)))
     lowered, changed = scores.copy(), divisors > 1
-    lowered[changed] = _with_odds_divided(scores[changed], divisors[changed].astype(np.float32))
+    lowered[changed] = with_odds_divided(scores[changed], divisors[changed].astype(np.float32))
     return _worst(lowered, posts, firsts)
 
 
@@ -39,7 +39,7 @@ def _worst(scores: Floats, posts: Ints, firsts: NDArray[np.intp]) -> Floats:
     return worst
 
 
-def _with_odds_divided(scores: Floats, divisors: Floats) -> Floats:
+def with_odds_divided(scores: Floats, divisors: Floats) -> Floats:
     lowered: Floats = scores / divisors[:, None]
     for task in TASKS:
         if task.exclusive:

@@ -53,8 +53,7 @@ def word_features(tokens: Tokens, ensemble: Ensemble) -> Floats:
         odds: Floats = np.log(scores / (1 - scores))
         return odds
 
-    _, examples, word_of = np.unique(tokens.ids, return_index=True, return_inverse=True)
-    alone = logits(examples, np.ones(len(examples)))[word_of]
+    alone = logits(places, np.ones(len(places)))
     near, without = (logits(around[chosen], chosen.sum(axis=1)) for chosen in (in_post, others))
     own = np.column_stack([alone[:, 0], near[:, 0] - without[:, 0], tokens.traits[tokens.ids, BLAME]])
     _, firsts, post_of = np.unique(posts, return_index=True, return_inverse=True)

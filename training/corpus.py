@@ -10,8 +10,8 @@ from models.text.lexicon import Lexicon
 from training.recipe import DataRecipe
 from training.rows import Rows, human_rows, join
 from training.sources import Source, TeacherRows, squeeze
-from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped
-from training.synthetic.noise import misspelt, padded, with_invented_word
+from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
+from training.synthetic.noise import fragment, misspelt, padded, with_invented_word
 from training.synthetic.phrasebook import Phrasebook
 from training.synthetic.scripts import Transliterator
 from training.synthetic.sentences import sentences
@@ -78,7 +78,8 @@ class _Grower:
         rows = join(parts)
         slips = rows.sample(recipe.misspelt_share, sampler).rewritten(lambda text: misspelt(text, random))
         long = padded(rows.sample(recipe.padded_share, sampler), rows.harmless().texts, random)
-        return self.with_invented_words(join([rows, slips, long]))
+        short = real.harmless().sample(recipe.fragment_share, sampler).rewritten(lambda text: fragment(text, random))
+        return self.with_invented_words(join([rows, slips, long, without_hostile_words(short, self._lexicon)]))
 
     def sentences(self, languages: tuple[str, ...], share: float) -> list[Rows]:
         count = round(self._recipe.sentences_a_pattern * share)

@@ -37,6 +37,7 @@ class DataRecipe:
     derived_weight: PositiveFloat
     padded_share: Share
     invented_word_share: Share
+    fragment_share: Share
     misspelt_share: Share
     transliterated_share: Share
     sentences_a_pattern: NonNegativeInt

@@ -13,7 +13,14 @@ log = logging.getLogger(__name__)
 
 MODEL_ERROR = "model_error"
 MOST_FAILURES = 20  # Different texts, with no post labelled between them.
-_CANARIES = [Post(None, text, None) for text in ("Have a nice day! #monday", "you are a total moron", "आप कैसे हैं?")]
+_KNOWN_GOOD = (
+    "Have a nice day! #monday",
+    "you are a total moron",
+    "आप कैसे हैं?",
+    "Gracias por la ayuda, my friend",
+    "so it goes. " * 20,
+)
+_CANARIES = [Post(None, text, None) for text in _KNOWN_GOOD]
 
 Decoded = Post | InvalidPost | None
 
@@ -32,6 +39,7 @@ class GuardedModel:
         self._classifier = classifier
         self._failures: dict[int, InvalidPost] = {}  # By the text's hash, so that a repeated post counts once.
         self._streak: set[int] = set()
+        self._label_or_stop(_CANARIES)  # Also loads whatever the model leaves until it is needed.
 
     def label(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], list[Verdict]]:
         """The posts, with an InvalidPost for each that the model fails on, and a verdict for each."""

@@ -28,9 +28,10 @@ groups:
           summary: "{{ $labels.instance }} can't fetch, send or commit. Check the brokers and the output topics."
 
       - alert: PostwardenLagGrowing
+        # A worker between tries still shows the partitions that it last held, so each is counted once.
         expr: |
-          sum by (namespace) (postwarden_lag_records) > 100000
-          and deriv(sum by (namespace) (postwarden_lag_records)[10m:1m]) > 0
+          sum by (namespace) (max by (namespace, partition) (postwarden_lag_records)) > 100000
+          and deriv(sum by (namespace) (max by (namespace, partition) (postwarden_lag_records))[10m:1m]) > 0
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -13,7 +13,7 @@ from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_
 
 _UNKNOWN_RARITY, _NEUTRAL_RARITY, _NINE = 16.0, 10.0, ord("9")
 _HINDI_WORD, _HINDI_WEIGHT = 1.0, 5.0  # The detector knows no Hinglish, so our own Hindi words count against it.
-_EVERYDAY, _RAREST_IN_STRETCH, _SURE_STRETCH = 7.5, 11.5, 4
+_EVERYDAY, _SURE_STRETCH = 7.5, 4
 
 
 class Stretch(NamedTuple):
@@ -64,7 +64,7 @@ def _runs(tokens: Tokens) -> Ints:
         end, longest = start + tokens.lengths[passage], 0
         for token in range(start, end):
             traits, shape, run = tokens.traits[tokens.ids[token]], tokens.shapes[token], runs[count]
-            plain = is_plain_word(traits[RARITY], shape[LENGTH]) and traits[RARITY] < _RAREST_IN_STRETCH
+            plain = is_plain_word(traits[RARITY], shape[LENGTH])
             known = shape[SPAN_KIND] in (WORD, HASHTAG_WORD) and (plain or traits[PROFANITY] > 0)
             if known:
                 run[0], run[1] = tokens.posts[passage], run[1] if run[3] else shape[FIRST_OFFSET]

@@ -7,10 +7,10 @@ import numpy as np
 from models.ensemble import Ensemble, Scored
 from models.language.detector import DOUBTFUL, foreign_language, is_certainly
 from models.language.familiarity import familiar_stretches
-from models.passages import worst_of
+from models.passages import OUT_OF_CONTEXT, with_odds_divided, worst_of
 from models.tasks import COLUMN
 
-_ABUSIVE = 0.5  # Of toxicity.
+_ABUSIVE = 0.6  # Of toxicity.
 
 
 def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) -> dict[int, str]:
@@ -25,6 +25,9 @@ def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) 
     if not (stretches := [(post, stretch) for post, each in zip(found, by_post, strict=True) for stretch in each]):
         return found
     alone = ensemble.score([stretch.text for _, stretch in stretches])
+    # A lone word may be that language's own, as French "retard" is.
+    divisors = np.array([1 if " " in stretch.text else OUT_OF_CONTEXT for _, stretch in stretches], np.float32)
+    alone = alone._replace(scores=with_odds_divided(alone.scores, divisors))
     ours: dict[int, list[int]] = {}
     for row, (post, stretch) in enumerate(stretches):
         abusive = alone.scores[row, COLUMN["toxicity"]] > _ABUSIVE

@@ -18,11 +18,12 @@ def plain_letter(character: str) -> str:
         return character
     if letter := _by_name(character):
         return letter
-    if character.isalpha():
+    if character.isalpha() and not unicodedata.decomposition(character):
         from confusable_homoglyphs.confusables import confusables_data  # A megabyte that most streams never need.
 
         for twin in confusables_data.get(character, ()):
-            if letter := _RARE_LATIN.get(twin["c"]) or _by_name(twin["c"][0]):
+            letters = "".join(filter(str.isalpha, twin["c"]))  # Without its accents.
+            if len(letters) == 1 and (letter := _RARE_LATIN.get(letters) or _by_name(letters)):
                 # The table has one entry for l and I.
                 return "I" if letter == "l" and character.isupper() else letter
     return character

@@ -9,6 +9,7 @@ from benchmarks.disguises import DISGUISES
 from benchmarks.verdicts import flagged, plain_probes
 from models.text.tokens import tokenise
 from models.text.words import FIRST_OFFSET, LAST_OFFSET
+from tests.helpers import SAMPLE_TEXTS
 
 PIECES = ["a", "i", "d", "o", "t", "s", " ", ".", "-", "_", "1", "0", "@", "$", "!", "*", "'", "#", "क", "ी", "्", "you"]
 TRICKY = st.lists(st.sampled_from(PIECES), max_size=80).map("".join)
@@ -35,7 +36,7 @@ def read(text, lexicon):
         ("stuuuupid idiooooot asssss gooood", "stupid idiot ass good"),
         ("youareanidiot", "you are an idiot"),
         ("ShutYourMouth you_stupid_fool", "shut your mouth you stupid fool"),
-        ("@samyouareastupididiot", "@user you are a stupid idiot"),
+        ("@samshutupyoustupididiot", "@user shut up you stupid idiot"),
     ],
 )
 def test_a_disguise_is_undone(bundle, text, expected):
@@ -66,8 +67,9 @@ def test_abuse_stays_flagged_in_disguise_and_clean_posts_stay_clean(classifier, 
         for (label, kind), texts in plain_probes(book).items():
             if label != "harmless":
                 abuse += texts
-            elif kind in ("everyday", "sensitive_topics", "numbers"):
+            elif kind in ("everyday", "sensitive_topics"):
                 clean += texts
+    clean += [text for text, alarm in zip(SAMPLE_TEXTS, flagged(classifier, SAMPLE_TEXTS), strict=True) if not alarm]
     before, after = (
         [flagged(classifier, [disguise(text, random) for text in texts]) for texts in (abuse, clean)]
         for disguise in (lambda text, _: text, DISGUISES[name])

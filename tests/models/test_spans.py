@@ -25,7 +25,7 @@ def explaining():
         ("what an ", "id\u200bi&#111;t", " he is"),
         ("read your post #YouAreAn", "Idiot", ""),
         ("tu ek number ka ", "k@m1na", " hai"),
-        ("तू बहुत बड़ा ", "कमीना", " है"),
+        ("वह आदमी तो ", "कमीना", " है"),
         ("The garden is lovely in spring. " * 1800 + "You are an ", "idiot", "."),
     ],
     ids=lambda text: ascii(text[-12:]),

@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from models.text.lexicon import VALENCE, Lexicon
+from models.text.lexicon import PROFANITY, VALENCE, Lexicon
 from models.text.tokens import tokenise
 from training.rows import Rows
 from training.synthetic.phrasebook import Phrasebook
@@ -44,10 +44,13 @@ def with_groups_added(rows: Rows, book: Phrasebook, lexicon: Lexicon, random: Ra
         added, count = people.subn(lambda noun: f"{adjective} {noun[0]}", text, 1)
         return added if count and (adjective.isascii() == people.findall(text)[0].isascii()) else None
 
-    added = rows.harmless().rewritten(add)
-    tokens = tokenise(added.texts, lexicon)
-    gloomy = tokens.post_of_each()[tokens.traits[tokens.ids, VALENCE] < -1]
-    return added.take(np.setdiff1d(np.arange(len(added.texts)), gloomy))
+    return without_hostile_words(rows.harmless().rewritten(add), lexicon)
+
+
+def without_hostile_words(rows: Rows, lexicon: Lexicon) -> Rows:
+    tokens = tokenise(rows.texts, lexicon)
+    hostile = (tokens.traits[:, VALENCE] < -1) | (tokens.traits[:, PROFANITY] > 0)
+    return rows.take(np.setdiff1d(np.arange(len(rows.texts)), tokens.post_of_each()[hostile[tokens.ids]]))
 
 
 def _any_of(words: Iterable[str]) -> re.Pattern[str]:

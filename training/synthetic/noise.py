@@ -28,6 +28,13 @@ def with_invented_word(text: str, random: Random) -> str:
     return " ".join(words)
 
 
+def fragment(text: str, random: Random) -> str:
+    """A word or three, or a made-up one. Few posts are that short, so the members would be guessing at them."""
+    words, size = text.split(" "), random.choice([1, 1, 2, 3])
+    start = random.randrange(max(len(words) - size, 0) + 1)
+    return invented_name(random) if random.random() < 0.15 else " ".join(words[start : start + size])
+
+
 def misspelt(text: str, random: Random) -> str | None:
     """What the lexicon can't undo, the members have to read through."""
     words = text.split(" ")

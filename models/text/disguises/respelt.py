@@ -9,7 +9,7 @@ from models.jit import helper
 from models.text.alphabet import CAPITAL, DIGIT, LETTER, char_of, class_of, code_of, is_alphanumeric, is_capital
 from models.text.disguises.page import Page
 from models.text.hashing import hash_of
-from models.text.lexicon import PROFANITY, RARITY, UNKNOWN, Lexicon, rarity_of, row_of
+from models.text.lexicon import PROFANITY, RARITY, UNKNOWN, Lexicon, is_profane, rarity_of, row_of
 from models.text.segment import LONGEST_RUN
 
 _STANDS_FOR = {
@@ -83,6 +83,10 @@ def respell(
     after, _ = write_reading(text, start, typed.end, reading, page, written)
     if is_code:  # But s0 and 7h3 are words.
         return after if rarity_of(lexicon, page.chars[written:after]) < _EVERYDAY else written
+    # Even amid leetspeak, 80085 and A55 are more often what they seem.
+    may_be_code = length > 3 if typed.letters == 0 else typed.letters == 1 and is_capital(text[start])
+    if may_be_code and typed.digits and is_profane(lexicon, page.chars[written:after]):
+        return written
     is_rare_word = eager and typed.signs and typed.letters > 1 and opens_plainly
     return after if other + _LIKELIER < rarity or is_rare_word else written
 
