@@ -4,6 +4,7 @@ The ensemble scores each word alone, its neighbourhood, and that neighbourhood w
 people marked turn those scores into the word's own. The work is linear in the post's length.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ from models.trees import parse_forest, raw_scores
 Span = dict[str, Any]
 _REACH = 3  # Tokens on each side.
 _SIGNALS = [COLUMN[name] for name in ("toxicity", "NOT", "insult", "profanity", "threat", "identity_attack")]
+_REST_OF_LETTER = re.compile(r"(?:(?<=&)(?:amp;)*#?\w+;)?[\u0300-\u036f\ufe0f]*")  # An entity, or accents.
 _RUNNER_UP = 0.6  # Where no word reaches the threshold: the share of the best one's score that is enough.
 
 
@@ -80,6 +82,7 @@ def mark(texts: Sequence[str], tokens: Tokens, scores: Floats, threshold: float)
 def merged(text: str, spans: list[Span]) -> list[Span]:
     kept: list[Span] = []
     for span in sorted(spans, key=lambda span: span["start"]):
+        span["end"] = _REST_OF_LETTER.match(text, span["end"]).end()  # type: ignore[union-attr]
         if kept and text[kept[-1]["end"] : span["start"]] in ("", " "):
             kept[-1] |= {name: max(kept[-1][name], span[name]) for name in ("end", "score")}
         else:

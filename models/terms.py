@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from models.arrays import Ints
 from models.text.lexicon import Lexicon, empty_lexicon, with_words
-from models.text.scan import LINK, MENTION, WORD
+from models.text.scan import LINK, MENTION, SIGN
 from models.text.tokens import Tokens, passes, tokenise
-from models.text.words import FIRST_OFFSET, LAST_OFFSET, SPAN_KIND
+from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, SPAN_KIND
 
 Extent = tuple[int, int]  # Of some characters in a text. The end is exclusive.
 _STAND_IN = "."  # What the members read in an allowed term's place.
@@ -58,22 +59,24 @@ class _Phrases:
         self._openers = np.unique(tokens.words.hashes[tokens.ids[tokens.starts]])
 
     def find(self, tokens: Tokens) -> Iterator[tuple[int, Extent]]:
-        firsts = np.flatnonzero(np.isin(tokens.words.hashes, self._openers)[tokens.ids])
-        for first, passage in zip(firsts.tolist(), np.searchsorted(tokens.starts, firsts, "right") - 1, strict=True):
-            room = tokens.starts[passage] + tokens.lengths[passage] - first
-            for end in (first + size for size in self._sizes if size <= room):
+        posts = tokens.post_of_each()
+        for first in np.flatnonzero(np.isin(tokens.words.hashes, self._openers)[tokens.ids]).tolist():
+            for end in (first + size for size in self._sizes):
+                if end > len(posts) or posts[end - 1] != posts[first]:
+                    break
                 phrase = tuple(tokens.words.hashes[tokens.ids[first:end]].tolist())
-                if phrase in self._phrases and not _is_joined(tokens, first) and not _is_joined(tokens, end):
+                if phrase in self._phrases and not any(_is_joined(tokens, posts, edge) for edge in (first, end)):
                     extent = int(tokens.shapes[first, FIRST_OFFSET]), int(tokens.shapes[end - 1, LAST_OFFSET]) + 1
-                    yield int(tokens.posts[passage]), extent
+                    yield int(posts[first]), extent
 
 
-def _is_joined(tokens: Tokens, token: int) -> bool:
+def _is_joined(tokens: Tokens, posts: Ints, token: int) -> bool:
     """Typed as one word with the token before it. The tokeniser may read "bobcat" as two, but it holds no "cat"."""
-    if not 0 < token < len(tokens.ids):
+    if not 0 < token < len(posts) or posts[token - 1] != posts[token]:
         return False
     before, shape = tokens.shapes[token - 1], tokens.shapes[token]
-    return bool(before[SPAN_KIND] == shape[SPAN_KIND] == WORD and before[LAST_OFFSET] + 1 == shape[FIRST_OFFSET])
+    touches = before[SPAN_KIND] == shape[SPAN_KIND] != SIGN and before[LAST_OFFSET] + 1 == shape[FIRST_OFFSET]
+    return bool(touches and shape[CAPITALS] != 1)  # As in #BuyFollowers, a capital starts a word.
 
 
 def _without(text: str, offsets: set[int] | None) -> str:

@@ -6,14 +6,15 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.jit import kernel
-from models.text.lexicon import HINDI, PROFANITY, RARITY, Lexicon, is_plain_word
+from models.text.lexicon import BLAME, HINDI, HINDI_WORD, PROFANITY, RARITY, Lexicon, is_plain_word
 from models.text.scan import HASHTAG_WORD, SIGN, WORD
 from models.text.tokens import Tokens, tokenise
 from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
 
 _UNKNOWN_RARITY, _NEUTRAL_RARITY, _NINE = 16.0, 10.0, ord("9")
-_HINDI_WORD, _HINDI_WEIGHT = 1.0, 5.0  # The detector knows no Hinglish, so our own Hindi words count against it.
-_EVERYDAY, _SURE_STRETCH = 7.5, 4
+_HINDI_WEIGHT = 5.0  # The detector knows no Hinglish, so our own Hindi words count against it.
+_OFTEN_BLAMED = 0.3
+_EVERYDAY, _CHAT_LETTER, _SURE_STRETCH = 7.5, 8.5, 4
 
 
 class Stretch(NamedTuple):
@@ -36,7 +37,7 @@ def word_counts(tokens: Tokens) -> Floats:
                 rarity = tokens.traits[word, RARITY]
                 counts[passage, 0] += 1
                 counts[passage, 1] += rarity if rarity else _UNKNOWN_RARITY
-                counts[passage, 2] += tokens.traits[word, HINDI] > _HINDI_WORD and shape[LENGTH] > 2
+                counts[passage, 2] += tokens.traits[word, HINDI] > HINDI_WORD and shape[LENGTH] > 2
     return counts
 
 
@@ -50,9 +51,14 @@ def strangeness(counts: Floats) -> Floats:
 def familiar_stretches(texts: list[str], lexicon: Lexicon) -> list[list[Stretch]]:
     """For each text."""
     stretches: list[list[Stretch]] = [[] for _ in texts]
-    for post, first, last, words, everyday in _runs(tokenise(texts, lexicon)).tolist():
+    tokens = tokenise(texts, lexicon)
+    for post, first, last, words, everyday in _runs(tokens).tolist():
         stretches[post].append(Stretch(texts[post][first : last + 1], words >= _SURE_STRETCH and everyday > 1))
-    return stretches
+    # Also by itself, as the foreign words beside it may happen to be known.
+    rude = ((tokens.traits[:, PROFANITY] > 0) | (tokens.traits[:, BLAME] > _OFTEN_BLAMED))[tokens.ids]
+    for post, shape in zip(tokens.post_of_each()[rude], tokens.shapes[rude], strict=True):
+        stretches[post].append(Stretch(texts[post][shape[FIRST_OFFSET] : shape[LAST_OFFSET] + 1], False))
+    return [list(dict.fromkeys(each)) for each in stretches]
 
 
 @kernel
@@ -64,13 +70,13 @@ def _runs(tokens: Tokens) -> Ints:
         end, longest = start + tokens.lengths[passage], 0
         for token in range(start, end):
             traits, shape, run = tokens.traits[tokens.ids[token]], tokens.shapes[token], runs[count]
-            plain = is_plain_word(traits[RARITY], shape[LENGTH])
+            plain = is_plain_word(traits[RARITY], shape[LENGTH]) or 0 < traits[RARITY] < _CHAT_LETTER
             known = shape[SPAN_KIND] in (WORD, HASHTAG_WORD) and (plain or traits[PROFANITY] > 0)
             if known:
                 run[0], run[1] = tokens.posts[passage], run[1] if run[3] else shape[FIRST_OFFSET]
                 run[2], run[3] = shape[LAST_OFFSET], run[3] + 1
                 run[4] += 0 < traits[RARITY] < _EVERYDAY and (shape[LENGTH] > 2 or run[4] > 0)
-                longest = max(longest, shape[LENGTH])
+                longest = max(longest, shape[LENGTH] + (traits[PROFANITY] > 0))
             if token == end - 1 or not (known or (shape[SPAN_KIND] == SIGN and run[4] > 0)):
                 count += longest > 2
                 runs[count], longest = 0, 0

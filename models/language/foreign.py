@@ -10,7 +10,7 @@ from models.language.familiarity import familiar_stretches
 from models.passages import OUT_OF_CONTEXT, with_odds_divided, worst_of
 from models.tasks import COLUMN
 
-_ABUSIVE = 0.6  # Of toxicity.
+_ABUSIVE, _BLATANT = 0.6, 0.9  # Of toxicity.
 
 
 def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) -> dict[int, str]:
@@ -30,9 +30,10 @@ def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) 
     alone = alone._replace(scores=with_odds_divided(alone.scores, divisors))
     ours: dict[int, list[int]] = {}
     for row, (post, stretch) in enumerate(stretches):
-        abusive = alone.scores[row, COLUMN["toxicity"]] > _ABUSIVE
-        # Swedish "slut" and German "die" are not ours.
-        if stretch.is_sure or (abusive and not is_certainly(found[post], stretch.text)):
+        toxicity = alone.scores[row, COLUMN["toxicity"]]
+        is_blatant = toxicity > _BLATANT and " " in stretch.text and stretch.text.isascii()
+        # Swedish "är slut" and German "in die" are not ours.
+        if stretch.is_sure or is_blatant or (toxicity > _ABUSIVE and not is_certainly(found[post], stretch.text)):
             ours.setdefault(post, []).append(row)
     for post, rows in ours.items():
         for scores in (scored.scores, scored.text_scores):

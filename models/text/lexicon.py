@@ -17,6 +17,7 @@ ROLE = 4  # An index into ROLES.
 BLAME = 5  # How often people marked it as the toxic part of a post.
 TRAITS = 6
 
+HINDI_WORD = 1.0  # Of the HINDI trait.
 _ADDED_RARITY = 11.0
 UNKNOWN = 99.0  # In place of a rarity.
 # Nearly any two or three letters are some rare word, so a short word has to be a commoner one.
@@ -89,6 +90,11 @@ def rarity_of(lexicon: Lexicon, word: Chars) -> float:
 @helper
 def is_profane(lexicon: Lexicon, word: Chars) -> bool:
     return bool(lexicon.traits[row_of(lexicon, hash_of(word)), PROFANITY] > 0)
+
+
+@helper
+def is_hindi(lexicon: Lexicon, word: Chars) -> bool:
+    return bool(lexicon.traits[row_of(lexicon, hash_of(word)), HINDI] > HINDI_WORD)
 
 
 @helper

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Chars, Floats, Ints
 from models.jit import helper, kernel
-from models.text.alphabet import code_of, is_mark
+from models.text.alphabet import code_of, is_capital, is_mark
 from models.text.hashing import SEED, extend
 from models.text.lexicon import RARITY, Lexicon, row_of
 
@@ -14,7 +14,7 @@ LONGEST_RUN = 256
 _LONGEST_PART = 20
 # What an unknown part costs, on the scale of RARITY. It keeps names from being cut into scraps.
 _UNKNOWN_WORD, _UNKNOWN_LETTER, _UNLIKELY_LETTER = 9.0, 2.2, 3.4
-_EXTRA_PART = 1.5
+_EXTRA_PART, _ACROSS_A_CAPITAL = 1.5, 9.0
 
 
 class Parts(NamedTuple):
@@ -35,14 +35,16 @@ def segment(run: Chars, likely_words: bool, lexicon: Lexicon, parts: Parts) -> N
     ends, costs = parts
     costs[len(run)] = 0
     for start in range(len(run) - 1, -1, -1):
-        costs[start], ends[start], state = 1e9, len(run), SEED
+        costs[start], ends[start], state, crossed = 1e9, len(run), SEED, 0
         if start and is_mark(run[start]):
             continue
         for end in range(start + 1, min(start + _LONGEST_PART, len(run)) + 1):
             state = extend(state, code_of(run[end - 1]))
+            crossed += end - start > 1 and is_capital(run[end - 1]) and not is_capital(run[end - 2])
             if costs[end] >= costs[start]:
                 continue
             rarity = lexicon.traits[row_of(lexicon, state), RARITY]
             cost = costs[end] + (rarity + _EXTRA_PART if rarity else _UNKNOWN_WORD + a_letter * (end - start))
+            cost += _ACROSS_A_CAPITAL * crossed
             if cost < costs[start]:
                 costs[start], ends[start] = cost, end

@@ -59,8 +59,8 @@ def number_words(page: Page, offsets: Ints, spans: Ints, span_bounds: Ints) -> t
                 ids[count] = word
                 shapes[count, LENGTH], shapes[count, CAPITALS], shapes[count, SPAN_KIND] = len(typed), capitals, kind
                 shapes[count, FIRST_OFFSET] = offsets[places[spans[span, START]]]
-                shapes[count, LAST_OFFSET] = offsets[places[spans[span, END] - 1]]
                 count += 1
+            shapes[count - 1, LAST_OFFSET] = offsets[places[spans[span, END] - 1]]  # Over any repeats left out.
         bounds[text + 1] = count
     kept = Words(codes[: words.bounds[distinct]], words.bounds[: distinct + 1], words.hashes[:distinct])
     return kept, ids[:count], shapes[:count], bounds

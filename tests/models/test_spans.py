@@ -23,6 +23,7 @@ def explaining():
         ("you are a total ", "m o r o n", " today"),
         ("what an ", "ｉｄｉｏｏｏｏｔ", "!"),
         ("what an ", "id\u200bi&#111;t", " he is"),
+        ("what an ", "idio&#116;\u0301", " he is"),
         ("read your post #YouAreAn", "Idiot", ""),
         ("tu ek number ka ", "k@m1na", " hai"),
         ("वह आदमी तो ", "कमीना", " है"),

@@ -40,14 +40,22 @@ def test_a_denied_term_blocks_however_it_is_spelt(verdict, text, marked):
     assert marked in [text[span["start"] : span["end"]] for span in found["spans"]]
 
 
-@pytest.mark.parametrize("text", ["a bobcat in that category", "buy shoes for followers", "I am reading Moby Dick"])
+@pytest.mark.parametrize(
+    "text", ["a bobcat in that category #bobcat", "buy shoes for followers", "I am reading Moby Dick"]
+)
 def test_terms_are_whole_words_and_an_allowed_phrase_excuses_its_own(verdict, text):
     assert verdict(text)["action"] == "allow"
 
 
-@pytest.mark.parametrize("text", ["bitch", "Our BITCH had six puppies", "the b!tch is back in town", "कुत्ता"])
+@pytest.mark.parametrize(
+    "text", ["bitch", "Our BITCH had six puppies", "the b!tch is back in town", "कुत्ता", "bitch " * 5]
+)
 def test_an_allowed_term_does_not_count(verdict, text):
     assert (verdict(text)["status"], verdict(text)["action"]) == ("ok", "allow")
+
+
+def test_the_post_before_is_not_part_of_a_term(verdict):
+    assert verdict("     frobnicate")["action"] == "block"  # It starts at the offset where "hello" ends.
 
 
 def test_the_rest_of_a_post_still_counts_under_the_packaged_thresholds(verdict):

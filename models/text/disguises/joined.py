@@ -2,9 +2,9 @@
 
 from models.arrays import Chars
 from models.jit import helper
-from models.text.alphabet import is_capital
+from models.text.alphabet import code_of, is_capital
 from models.text.disguises.page import Page, blank
-from models.text.lexicon import UNKNOWN, Lexicon, is_plain_word, is_profane, rarity_of
+from models.text.lexicon import UNKNOWN, Lexicon, is_hostile, is_plain_word, is_profane, rarity_of
 from models.text.segment import Parts, segment
 
 _SHORTEST, _TOO_LONG_FOR_A_WORD = 5, 14
@@ -28,21 +28,27 @@ def split_joined(page: Page, start: int, end: int, eager: bool, lexicon: Lexicon
 
 @helper
 def _is_several(word: Chars, likely: bool, lexicon: Lexicon, parts: Parts) -> bool:
-    count = plain = tiny = odd_tiny = everyday = profane = part = length = 0
+    count = plain = tiny = odd_tiny = everyday = profane = hostile = part = length = 0
     while part < len(word):
         length = parts.ends[part] - part
         rarity = rarity_of(lexicon, word[part : part + length])
         count, plain = count + 1, plain + is_plain_word(rarity, length)
         tiny, odd_tiny = tiny + (length < 3), odd_tiny + (length < 3 and rarity > _TINY_WORD)
-        profane += is_profane(lexicon, word[part : part + length])
-        everyday += rarity < _EVERYDAY and length > 2
+        rude = is_profane(lexicon, word[part : part + length])
+        profane += rude
+        hostile += is_hostile(lexicon, word[part : part + length])
+        everyday += rarity < _EVERYDAY and length > 2 and not rude
         everyday += part > 0 and is_capital(word[part]) and not is_capital(word[part - 1])
         part += length
     if likely and count > 2:
         return 2 * plain > count
-    # Nothing rude is cut out of what may be a name, such as Penistone, or a word, such as cockatoo or idiota.
-    may_be_name = profane and is_capital(word[0]) and not is_capital(word[len(word) - 1]) and not everyday
-    may_be_word = not likely and (length == 1 or odd_tiny or (tiny and count > 2 and len(word) < 10))
+    # Nothing rude is cut out of what may be a name, such as Penistone, or a word, such as coonhound or idiota.
+    titled = is_capital(word[0]) and not is_capital(word[len(word) - 1])
+    may_be_name = profane and not everyday and (titled or (count == 2 and hostile < 2 and not likely))
+    many_syllables = count > 2 and len(word) > 8 and (profane or code_of(word[0]) > 127)
+    may_be_word = not (likely or many_syllables) and (
+        length == 1 or odd_tiny or (tiny and count > 2 and len(word) < 10)
+    )
     return plain == count and not may_be_name and not may_be_word
 
 

@@ -9,7 +9,7 @@ from models.jit import helper
 from models.text.alphabet import CAPITAL, DIGIT, LETTER, char_of, class_of, code_of, is_alphanumeric, is_capital
 from models.text.disguises.page import Page
 from models.text.hashing import hash_of
-from models.text.lexicon import PROFANITY, RARITY, UNKNOWN, Lexicon, is_profane, rarity_of, row_of
+from models.text.lexicon import PROFANITY, RARITY, UNKNOWN, Lexicon, is_hindi, is_hostile, is_profane, rarity_of, row_of
 from models.text.segment import LONGEST_RUN
 
 _STANDS_FOR = {
@@ -17,8 +17,10 @@ _STANDS_FOR = {
     "@": "aou", "$": "s", "!": "il", "|": "il", "+": "t", "*": "uiaeo", "€": "e", "£": "el", "¢": "c", "¡": "i",
 }  # fmt: skip
 _OPENERS, _CLOSERS = tuple(map(ord, "@$!|€£¢")), tuple(map(ord, "@$€"))  # At a word's edge, the others are punctuation.
+_I_OR_L = tuple(map(ord, "1!|"))
 _APOSTROPHE, _STAR, _ASPIRATE = map(ord, "'*h")
-_MOST_READINGS, _SHORTEST_DOUBLED, _LONGEST_WORD = 64, 6, 20
+_MOST_READINGS, _LONGEST_WORD = 64, 20
+_SHORTEST_DOUBLED, _SHORTEST_DOUBLED_NAME = 4, 6
 _UNDOUBLED = 3.0  # Against dropping one of two letters: bu77 is not "but".
 _LIKELIER = 2.0  # By how much a reading must beat a word that the lexicon has, as it has "sh1t" and "sooo".
 _EVERYDAY = 6.5
@@ -59,8 +61,7 @@ def measure(text: Chars, start: int) -> Typed:
         letters, digits = letters + (kind == LETTER), digits + (kind == DIGIT)
         if kind in (LETTER, DIGIT) or code in _CLOSERS:
             end = place + 1
-            # Hindi's chh is no doubling, and words that lose its second h turn rude.
-            longest_run = max(longest_run, run - (run == 2 and code == _ASPIRATE))
+            longest_run = max(longest_run, run)
     return Typed(end, letters, digits, end - start - letters, longest_run)
 
 
@@ -69,26 +70,37 @@ def respell(
     text: Chars, start: int, typed: Typed, rarity: float, eager: bool, lexicon: Lexicon, page: Page, written: int
 ) -> int:
     """Write the word as it was meant, or nothing if it seems to be meant as it stands."""
-    length, opens_plainly = typed.end - start, is_alphanumeric(text[start])
-    # A55 is a road, and 8008 a number.
-    is_code = not eager and typed.letters < 2 and (typed.letters == 0 or typed.digits > 0)
+    length, capital = typed.end - start, is_capital(text[start])
     if typed.signs:
-        suspect = (typed.letters > 0 and not is_capital(text[start])) if is_code else length > 1 or text[start] in _LONE
+        suspect = length > 1 or (eager and text[start] in _LONE)
+    elif typed.longest_run == 2:
+        suspect = rarity == UNKNOWN and length >= (_SHORTEST_DOUBLED_NAME if capital else _SHORTEST_DOUBLED)
     else:
-        doubled = typed.longest_run == 2 and rarity == UNKNOWN and length >= _SHORTEST_DOUBLED
-        suspect = doubled or (typed.longest_run > 2 and (length > typed.longest_run or rarity == UNKNOWN))
-    if not suspect:
+        suspect = typed.longest_run > 2 and (length > typed.longest_run or rarity == UNKNOWN)
+    if not suspect or (typed.digits == length and not eager):
         return written
     reading, other = likeliest_reading(text, start, typed.end, lexicon, page, written)
     after, _ = write_reading(text, start, typed.end, reading, page, written)
-    if is_code:  # But s0 and 7h3 are words.
-        return after if rarity_of(lexicon, page.chars[written:after]) < _EVERYDAY else written
-    # Even amid leetspeak, 80085 and A55 are more often what they seem.
-    may_be_code = length > 3 if typed.letters == 0 else typed.letters == 1 and is_capital(text[start])
-    if may_be_code and typed.digits and is_profane(lexicon, page.chars[written:after]):
-        return written
-    is_rare_word = eager and typed.signs and typed.letters > 1 and opens_plainly
-    return after if other + _LIKELIER < rarity or is_rare_word else written
+    word = page.chars[written:after]
+    if typed.digits and typed.letters < 2:
+        is_word = _is_no_code(word, typed.letters, capital, eager, lexicon) and other + _LIKELIER < rarity
+    elif typed.letters == 0:
+        is_word = other < UNKNOWN and (eager or is_profane(lexicon, word))
+    elif not typed.signs and typed.longest_run == 2:
+        # In Hinglish a doubled letter makes another word: chuttiya are holidays.
+        is_word = other < UNKNOWN and not (is_profane(lexicon, word) and is_hindi(lexicon, word))
+    else:
+        is_rare_word = eager and typed.signs > 0 and rarity == UNKNOWN and is_alphanumeric(text[start])
+        is_word = other + _LIKELIER < rarity or is_rare_word
+    return after if is_word else written
+
+
+@helper
+def _is_no_code(reading: Chars, letters: int, capital: bool, eager: bool, lexicon: Lexicon) -> bool:
+    """For digits with one letter or none. A55 is a road and 80085 a number, but 7h3 and 5h17 are words."""
+    if eager:
+        return not (is_profane(lexicon, reading) and (capital or (letters == 0 and len(reading) > 3)))
+    return letters > 0 and not capital and (rarity_of(lexicon, reading) < _EVERYDAY or is_hostile(lexicon, reading))
 
 
 @helper
@@ -124,6 +136,9 @@ def write_reading(text: Chars, start: int, end: int, reading: int, page: Page, w
         char, run_end = text[start], start + 1
         while run_end < end and code_of(text[run_end]) == code_of(char):
             run_end += 1
+        # Each of k111 is a letter of its own, and so is each h of Hindi's chh.
+        if (code_of(char) in _I_OR_L and run_end - start < 4) or (code_of(char) == _ASPIRATE and run_end - start == 2):
+            run_end = start + 1
         choices = 1
         if class_of(char) != LETTER and may_be_letter(char):
             choices = _CHOICES[code_of(char)]

@@ -5,8 +5,8 @@ from models.jit import helper
 from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
 from models.text.disguises.joined import space_out, split_joined
 from models.text.disguises.page import Page, copy
-from models.text.disguises.respelt import likeliest_reading, may_be_letter, write_reading
-from models.text.lexicon import UNKNOWN, Lexicon, rarity_of
+from models.text.disguises.respelt import likeliest_reading, write_reading
+from models.text.lexicon import UNKNOWN, Lexicon, is_hostile, rarity_of
 from models.text.segment import LONGEST_RUN, Parts, segment
 
 _SEPARATORS = tuple(map(ord, ".-_*,/|+~·•"))
@@ -14,6 +14,7 @@ _STAND_INS = tuple(map(ord, "@$!"))
 _APOSTROPHE, _VIRAMA = ord("'"), 0x94D
 _LONGEST_GAP, _LONGEST_PIECE = 3, 8
 _STANDS_ALONE = 7.5  # The rarity of "a", "u" and "है", and less than that of "m" or "मी".
+_COST_OF_WORDS = 3.3  # For each character. Unknown ones cost more.
 _RAREST_SHORT_WORD, _SURE_PIECES = 12.5, 4
 
 
@@ -36,7 +37,7 @@ def piece_end(text: Chars, start: int) -> int:
 def join_pieces(
     text: Chars, start: int, eager: bool, lexicon: Lexicon, parts: Parts, page: Page, written: int
 ) -> tuple[int, int]:
-    """Join lone letters that have the same gap between them. Returns how much is read, and how much written."""
+    """Join lone letters that have like gaps between them. Returns how much is read, and how much written."""
     first_end = piece_end(text, start)
     gap = _gap(text, first_end) if first_end > start else 0
     if not gap or piece_end(text, first_end + gap) == first_end + gap:
@@ -46,8 +47,7 @@ def join_pieces(
     while piece_end(text, piece) > piece and after - written < LONGEST_RUN - _LONGEST_PIECE:
         next_end = piece_end(text, piece)
         same_gap = _is_same_gap(text, first_end, next_end, gap)
-        # In "a m.o.r.o.n", the m belongs with what follows it.
-        if pieces and not same_gap and class_of(text[first_end]) == SPACE and _opens_dotted_word(text, next_end):
+        if pieces and not same_gap and _opens_closer_word(text, first_end, next_end):
             break
         if class_of(text[piece]) != LETTER and not is_alphanumeric(text[piece]) and not same_gap:
             break
@@ -59,17 +59,23 @@ def join_pieces(
             break
         piece = end + gap
     suspect = after - written > 2 and (odd >= 2 or class_of(text[first_end]) != SPACE)
-    if pieces < 2 or 2 * letters < pieces or not (eager or suspect):
+    if pieces < 2 or not letters:
         return start, written
     if letters < pieces:
         after = _undo_leetspeak(page, written, after, lexicon)
+    if not (eager or suspect) or 2 * letters < pieces:
+        return (end, after) if is_hostile(lexicon, page.chars[written:after]) and letters < pieces else (start, written)
     if pieces < _SURE_PIECES and not eager:
         return (end, after) if rarity_of(lexicon, page.chars[written:after]) < _RAREST_SHORT_WORD else (start, written)
     if gap > 1 or class_of(text[first_end]) != SPACE:  # Then plain spaces still show where the words end.
         return end, split_joined(page, written, after, False, lexicon, parts)
     segment(page.chars[written:after], True, lexicon, parts)
     # Hindi has many words of one syllable. A run of them reads no better joined.
-    return (end, space_out(page, written, after, parts)) if parts.costs[0] < as_typed else (start, written)
+    reads_better = parts.costs[0] < as_typed
+    if code_of(text[start]) > 127 and not eager:  # Nor does a recited alphabet.
+        reads_better &= rarity_of(lexicon, page.chars[written : written + parts.ends[0]]) < UNKNOWN
+        reads_better &= parts.costs[0] < _COST_OF_WORDS * (after - written)
+    return (end, space_out(page, written, after, parts)) if reads_better else (start, written)
 
 
 @helper
@@ -116,12 +122,14 @@ def _gap(text: Chars, start: int) -> int:
 def _is_same_gap(text: Chars, first: int, other: int, gap: int) -> bool:
     same = gap > 0 and _gap(text, other) == gap
     for offset in range(gap if same else 0):
-        same &= code_of(text[first + offset]) == code_of(text[other + offset])
+        same &= (class_of(text[first + offset]) == SPACE) == (class_of(text[other + offset]) == SPACE)
     return same
 
 
 @helper
-def _opens_dotted_word(text: Chars, gap_start: int) -> bool:
-    if gap_start >= len(text) or code_of(text[gap_start]) not in _SEPARATORS:
+def _opens_closer_word(text: Chars, gap_before: int, gap_after: int) -> bool:
+    """In "a m.o.r.o.n" and "a   m o r o n", the m belongs with what follows it."""
+    before, after = _gap(text, gap_before), _gap(text, gap_after)
+    if not after or piece_end(text, gap_after + after) == gap_after + after:
         return False
-    return piece_end(text, gap_start + 1) > gap_start + 1 and may_be_letter(text[gap_start + 1])
+    return after < before or (after == 1 and class_of(text[gap_before]) == SPACE != class_of(text[gap_after]))

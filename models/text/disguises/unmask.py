@@ -9,7 +9,7 @@ from models.jit import helper, kernel
 from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
 from models.text.disguises.joined import split_joined
 from models.text.disguises.page import Page, blank, copy
-from models.text.disguises.respelt import may_open_word, measure, respell
+from models.text.disguises.respelt import may_open_word, measure, respell, write_reading
 from models.text.disguises.spaced import join_halves, join_pieces
 from models.text.hashing import SEED, extend
 from models.text.lexicon import RARITY, UNKNOWN, Lexicon, is_profane, rarity_of, row_of
@@ -101,9 +101,15 @@ def _word(
     typed = measure(text, start)
     end, rarity = typed.end, rarity_of(lexicon, text[start : typed.end])
     if rarity > _COMMON or (eager and typed.signs):
-        after = respell(text, start, typed, UNKNOWN if eager and typed.signs else rarity, eager, lexicon, page, written)
-        if after > written:
-            return end, after, _RESPELT if typed.signs else _PLAIN
+        is_short_number = typed.digits == end - start <= 3
+        after = respell(text, start, typed, UNKNOWN if is_short_number else rarity, eager, lexicon, page, written)
+        if after > written:  # Two characters, as in i5, show no habit.
+            return end, after, _RESPELT if typed.signs and end - start > 2 else _PLAIN
+    if typed.signs > 1 and 2 * typed.letters > typed.signs and end - start > _LONGEST_STEM + 2 and rarity == UNKNOWN:
+        unsplit, _ = write_reading(text, start, end, 0, page, written)  # y0uar3an1d10t
+        after = split_joined(page, written, unsplit, False, lexicon, parts)
+        if after > unsplit:
+            return end, after, _RESPELT
     if rarity > _COMMON and not typed.signs:
         read, after = join_halves(text, start, end, rarity, lexicon, page, written)
         if read > start:
@@ -137,6 +143,8 @@ def _sign(
         after = respell(text, start, typed, UNKNOWN, eager, lexicon, page, written)
         if after > written and (eager or mention == start or is_profane(lexicon, page.chars[written:after])):
             return typed.end, after, _RESPELT
+    if mention > start and is_profane(lexicon, text[start + 1 : mention]):
+        return start + 1, blank(start, page, written), _PLAIN
     end = max(mention, hashtag_end(text, start), start + 1)
     after = copy(text, start, end, page, written)
     if _LONGEST_NAME < mention - start <= LONGEST_RUN:  # Or whatever is typed straight after a name would go unread.
