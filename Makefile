@@ -23,6 +23,8 @@ setup: .venv/.every-extra stack
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed --data $(DATA)
+	$(BIN)/python -m benchmarks.verdicts --data $(DATA)
+	$(BIN)/python -m benchmarks.spans --data $(DATA)
 	$(BIN)/python -m benchmarks.hashtag_quality --data $(DATA)
 	$(BIN)/python -m benchmarks.learner_load --data $(DATA)
 	$(BIN)/python -m benchmarks.scale --data $(DATA)

@@ -9,11 +9,11 @@ import numpy as np
 
 from benchmarks.disguises import DISGUISES
 from models.classifier import Classifier
+from training.fairness import PROBES, measure_fairness, pooled
 from training.labelled import UNLABELLED
 from training.sources import read_source
 from training.synthetic.phrasebook import read_phrasebook
 
-PROBES = Path(__file__).parents[1] / "training" / "probes"
 DEV = {"jigsaw": "toxicity", "olid": "offense", "uli-hi": "toxicity"}
 _LONG = 60_000
 
@@ -64,6 +64,23 @@ def kinds(classifier: Classifier, _: Path) -> Iterator[list[str]]:
         yield [" ".join(key), *counts]
 
 
+def groups(classifier: Classifier, _: Path) -> Iterator[list[str]]:
+    yield ["Probes", "Groups", "Kind or neutral flagged", "Supportive flagged", "Hate caught"]
+    for book, results in measure_fairness(classifier).items():
+        for title, unseen in (("In training", False), ("Withheld", True)):
+            total = pooled(title, [result for result in results if result.unseen == unseen])
+            tallies = (total.kind_or_neutral, total.supportive, total.hate)
+            yield [book, title, *(f"{tally.share:.1%}" for tally in tallies)]
+
+
+def each_group(classifier: Classifier, _: Path) -> Iterator[list[str]]:
+    yield ["Probes", "Kind or neutral flagged", "Groups († withheld)"]
+    for book, results in measure_fairness(classifier).items():
+        for share in sorted({result.kind_or_neutral.share for result in results}):
+            named = [each.group + "†" * each.unseen for each in results if each.kind_or_neutral.share == share]
+            yield [book, f"{share:.1%}", ", ".join(named)]
+
+
 def evasion(classifier: Classifier, data: Path) -> Iterator[list[str]]:
     sets = {source: dev_posts(data, source) for source in DEV}
     yield ["Disguise", *(f"{source}: {figure}" for source in sets for figure in ("stay flagged", "false alarms"))]
@@ -109,7 +126,7 @@ def _share(chosen: np.ndarray) -> str:
     return f"{chosen.mean():.1%}"
 
 
-TABLES = {table.__name__: table for table in (policy, kinds, evasion, length, language)}
+TABLES = {table.__name__: table for table in (policy, kinds, groups, each_group, evasion, length, language)}
 
 
 @click.command(help=__doc__)

@@ -1,4 +1,4 @@
-"""What /readyz and /healthz answer. The service tells it how things stand, and the metrics server's threads ask."""
+"""What the probes answer. The service tells it how things stand, and the metrics server's threads ask."""
 
 import time
 
@@ -9,6 +9,7 @@ class Health:
     def __init__(self, stall_timeout: float) -> None:
         self._stall_timeout = stall_timeout
         self._last_progress: float | None = None  # Loading and warming up may take as long as they need.
+        self._last_try = 0.0
         self.why_unready: str | None = "starting"
 
     def ready(self) -> None:
@@ -23,6 +24,14 @@ class Health:
     def progressed(self) -> None:
         """Call when a batch is done, and every second or so while there is known to be nothing to do."""
         self._last_progress = time.monotonic()
+
+    def tried(self) -> None:
+        """Call while waiting on something else. A restart would not help."""
+        self._last_try = time.monotonic()
+
+    @property
+    def why_hung(self) -> str | None:
+        return self.why_unhealthy if time.monotonic() - self._last_try > self._stall_timeout else None
 
     @property
     def why_unhealthy(self) -> str | None:

@@ -12,7 +12,6 @@ from worker.posts import InvalidPost, Post
 log = logging.getLogger(__name__)
 
 MODEL_ERROR = "model_error"
-MOST_FAILURES = 20  # Different texts, with no post labelled between them.
 _KNOWN_GOOD = (
     "Have a nice day! #monday",
     "you are a total moron",
@@ -26,34 +25,40 @@ Decoded = Post | InvalidPost | None
 
 
 class BrokenModelError(PostwardenError):
-    def __init__(self, symptom: str) -> None:
-        super().__init__(
-            f"the model {symptom}, so this batch was not committed: check the device and the bundle, then start again"
-        )
+    def __init__(self, symptom: str, remedy: str = "check the device and the bundle, then start again") -> None:
+        super().__init__(f"the model {symptom}, so this batch was not committed: {remedy}")
 
 
 class GuardedModel:
     """An exception's message is never shown, as it could quote a post."""
 
-    def __init__(self, classifier: Classifier) -> None:
-        self._classifier = classifier
+    def __init__(self, classifier: Classifier, most_failures: int) -> None:
+        self._classifier, self._most_failures = classifier, most_failures
         self._failures: dict[int, InvalidPost] = {}  # By the text's hash, so that a repeated post counts once.
-        self._streak: set[int] = set()
+        self._streak: set[int] = set()  # The failures since labelled posts last outnumbered them.
+        self._labelled = 0
         self._label_or_stop(_CANARIES)  # Also loads whatever the model leaves until it is needed.
 
     def label(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], list[Verdict]]:
         """The posts, with an InvalidPost for each that the model fails on, and a verdict for each."""
         self._failures.clear()
         posts, verdicts = self._halving(posts)
-        if any(verdict["status"] == "ok" for verdict in verdicts):
-            self._streak.clear()
-        else:
-            self._streak |= self._failures.keys()
-        if len(self._streak) >= MOST_FAILURES:
-            raise BrokenModelError(f"failed on {len(self._streak)} different posts in a row")
+        if self._most_failures and (self._failures or self._streak):
+            self._stop_if_most_fail(verdicts)
         if self._failures:
             log.warning("The model failed on %d different posts, which become dead letters", len(self._failures))
         return posts, verdicts
+
+    def _stop_if_most_fail(self, verdicts: list[Verdict]) -> None:
+        self._streak |= self._failures.keys()
+        self._labelled += sum(verdict["status"] == "ok" for verdict in verdicts)
+        if self._labelled >= len(self._streak):
+            self._streak, self._labelled = set(), 0
+        elif len(self._streak) >= self._most_failures:
+            raise BrokenModelError(
+                f"failed on {len(self._streak)} different posts and labelled {self._labelled}",
+                "check the device and the bundle, or make them dead letters with --most-model-failures 0",
+            )
 
     def _halving(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], list[Verdict]]:
         if self._failures:

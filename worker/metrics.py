@@ -29,6 +29,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 
 RECORDS = Counter("postwarden_records", "Input records whose verdict or dead letter is stored.")
 VERDICTS = Counter("postwarden_verdicts", "Verdicts stored. A null is `none`.", ["status", "action", "language"])
 DEAD_LETTERS = Counter("postwarden_dead_letters", "Dead letters stored.", ["code"])
+EXPIRED_RECORDS = Counter("postwarden_expired_records", "Input records that Kafka deleted before they were read.")
 LAG = Gauge("postwarden_lag_records", "Records past the committed offset, in this worker's partitions.", ["partition"])
 PARTITIONS = Gauge("postwarden_assigned_partitions", "Partitions that this worker holds.")
 BATCH_RECORDS = Histogram(
@@ -82,7 +83,7 @@ def serve_metrics(settings: Settings) -> Health:
 
     def route(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         # The library's own app answers 200 on any path, which a probe would take for health.
-        faults = {"/healthz": health.why_unhealthy, "/readyz": health.why_unready}
+        faults = {"/healthz": health.why_unhealthy, "/readyz": health.why_unready, "/livez": health.why_hung}
         if (path := environ["PATH_INFO"]) == "/metrics":
             body: Iterable[bytes] = metrics(environ, start_response)
             return body

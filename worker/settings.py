@@ -41,11 +41,14 @@ class Settings:
     group: str = _setting("postwarden", "The consumer group. Workers in one group share the posts.")
     session_timeout: int = _setting(10, "Seconds of silence after which the group hands on a worker's partitions.", int)
     stall_timeout: int = _setting(120, "Seconds of work without progress after which /healthz fails.", int)
+    most_model_failures: int = _setting(
+        20, "Stop once the model has failed on this many posts, and on more than it labelled. 0 is never.", int
+    )
     redis_url: str | None = _setting(
         None, "Where fresh hashtag vectors are kept, as redis://HOST:PORT/DB.", secret=True
     )
     most_lag: int = _setting(100_000, "How many records a learner may fall behind before it skips ahead.", int)
-    metrics_port: int | None = _setting(None, "Serve /metrics, /healthz and /readyz on this port.", int)
+    metrics_port: int | None = _setting(None, "Serve /metrics and the health probes on this port.", int)
     metrics_host: str = _setting("127.0.0.1", "The address to serve metrics on.")
     model: Path | None = _setting(None, "A bundle's folder.  [default: the packaged bundle]", Path)
     device: str = _setting("auto", "Where the GRU runs: auto, cpu, cuda or cuda:N.")
@@ -69,6 +72,8 @@ class Settings:
         for name in ("most_lag", "session_timeout", "stall_timeout"):
             if getattr(self, name) < 1:
                 raise SettingError(f"{flag(name)} must be at least 1")
+        if self.most_model_failures < 0:
+            raise SettingError("--most-model-failures can't be negative")
         if self.metrics_port is not None and not 0 < self.metrics_port < 2**16:
             raise SettingError("--metrics-port must be from 1 to 65535")
         if not self.group:

@@ -37,6 +37,15 @@ groups:
         annotations:
           summary: "{{ $value | humanize }} posts wait, and the number grows. Add replicas, and partitions for them."
 
+      - alert: PostwardenPostsExpired
+        # The second half is for a worker that finds them as it starts, before its first scrape.
+        expr: |
+          increase(postwarden_expired_records_total[1h]) > 0
+          or (postwarden_expired_records_total > 0 unless postwarden_expired_records_total offset 1h)
+        labels: {severity: critical}
+        annotations:
+          summary: Kafka deleted posts before they were labelled. Keep the input topic's records for longer.
+
       - alert: PostwardenDeadLetters
         expr: |
           sum by (namespace) (rate(postwarden_dead_letters_total[5m]))

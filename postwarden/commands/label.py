@@ -48,7 +48,15 @@ class _Refusals:
 
 @click.command()
 @with_settings(
-    *CLUSTER, "input_topic", "output_topic", "dead_letter_topic", "group", "session_timeout", *MODEL, *METRICS
+    *CLUSTER,
+    "input_topic",
+    "output_topic",
+    "dead_letter_topic",
+    "group",
+    "session_timeout",
+    "most_model_failures",
+    *MODEL,
+    *METRICS,
 )
 def run(settings: Settings) -> None:
     """Label the input topic. Start more copies to scale."""

@@ -98,6 +98,8 @@ CASES = {
     "a stuck worker restarts": ({RECORDS: "7x177 stale 0 0", LAG: "500x177 stale 500 500", DEAD: ZERO}, "Stalled"),
     "Kafka is away": ({KAFKA_UP: "1x170 0x9"}, "KafkaDown"),
     "posts outrun the workers": ({LAG: "0+1000x180"}, "LagGrowing"),
+    "posts expire unread": ({'expired_records_total{instance="w"}': "0x170 70x9"}, "PostsExpired"),
+    "a new worker finds them expired": ({'expired_records_total{instance="w"}': "_x170 70x9"}, "PostsExpired"),
     "one record in twenty is bad": ({DEAD: "0+3000x180"}, "DeadLetters"),
     "Redis is away": ({REDIS_UP: ZERO, REDIS_FAILURES: "0+15x180"}, "RedisDown"),
     "the learner is gone": ({LEARNT: "0+60000x100 stale"}, "LearnerIdle"),

@@ -40,5 +40,5 @@ def test_a_model_that_passes_only_the_canaries_does_not_drain_the_topic(topics):
     publish_posts(topics, ({"text": f"POISON {number}"} for number in range(300)))
     worker = Replica(topics, wait=False)
     assert worker.process.wait(60) == 1
-    assert "different posts in a row" in worker.log()
+    assert "different posts and labelled 0" in worker.log()
     assert (topics.committed(), topics.size(topics.dead)) == (0, 0)

@@ -4,6 +4,8 @@ import signal
 import uuid
 
 import pytest
+from aiokafka import TopicPartition
+from aiokafka.admin import NewPartitions, RecordsToDelete
 
 from tests.helpers import assert_one_line_error
 from tests.integration.faults import QUICK, REFUSING, Replica, own_broker
@@ -62,6 +64,7 @@ def test_a_topic_that_refuses_is_retried_with_nothing_committed_and_nothing_repe
     wait_until(lambda: worker.metric("kafka_failures_total") >= 2 and worker.probes() == (503, 503))
     assert f"topic {refusing} refused a write (InvalidTimestampError)" in worker.log()
     assert refusing in worker.get("readyz")[1]
+    wait_until(lambda: (worker.get("healthz")[0], worker.get("livez")[0]) == (503, 200))
     assert topics.committed() == 0
     topics.produce({"value": post(id=300, text="hi")})
     wait_until(lambda: worker.metric("lag_records") == 601)
@@ -81,7 +84,31 @@ def test_an_output_topic_that_is_deleted_is_made_again(topics):
     publish_many(topics, 100, first=100)
     topics.wait_until_drained()
     assert labelled_ids(topics) == list(range(100, 200))
+    assert {verdict.partition for verdict in topics.read(topics.output)} == set(range(6))
     assert worker.stop() == 0
+
+
+def test_a_partition_that_is_added_is_read_soon(topics):
+    topics.create(topics.input)
+    Replica(topics, *QUICK)
+    topics.admin(lambda admin: admin.create_partitions({topics.input: NewPartitions(2)}))
+    topics.produce({"value": post(id=1, text="hi"), "partition": 1})
+    wait_until(lambda: topics.committed() == 1, seconds=60)
+
+
+def test_posts_that_kafka_deleted_unread_are_reported(topics):
+    topics.create(topics.input)
+    worker = Replica(topics)
+    publish_many(topics, 10)
+    topics.wait_until_drained()
+    assert worker.stop() == 0
+    publish_many(topics, 90, first=10)
+    topics.admin(lambda admin: admin.delete_records({TopicPartition(topics.input, 0): RecordsToDelete(80)}))
+    worker = Replica(topics)
+    topics.wait_until_drained()
+    assert labelled_ids(topics) == [*range(10), *range(80, 100)]
+    assert worker.metric("expired_records_total") == 70
+    assert "deleted 70 records" in worker.log()
 
 
 def test_a_size_limit_that_is_lowered_is_kept_to_and_one_too_small_makes_no_dead_letters(topics):

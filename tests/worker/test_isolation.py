@@ -2,17 +2,19 @@ from types import SimpleNamespace
 
 import pytest
 
-from worker.isolation import MOST_FAILURES, BrokenModelError, GuardedModel
+from worker.isolation import BrokenModelError, GuardedModel
 from worker.posts import InvalidPost, Post
 
+MOST_FAILURES = 20
 
-def guarded(classifier, fails):
+
+def guarded(classifier, fails, most_failures=MOST_FAILURES):
     def classify(texts):
         if fails(texts):
             raise MemoryError
         return classifier.classify(texts)
 
-    return GuardedModel(SimpleNamespace(classify=classify, model=classifier.model))
+    return GuardedModel(SimpleNamespace(classify=classify, model=classifier.model), most_failures)
 
 
 def poisoned(texts):
@@ -35,7 +37,7 @@ def test_a_batch_too_large_for_the_device_is_labelled_in_parts(classifier):
 
 
 def test_a_post_that_fails_once_is_not_blamed(classifier):
-    failures = iter([True])
+    failures = iter([False, True])  # The first call is the warm-up.
     assert statuses(guarded(classifier, lambda _: next(failures, False)), "hi") == ["ok"]
 
 
@@ -45,10 +47,17 @@ def test_one_post_repeated_never_stops_the_worker(classifier):
     assert all(statuses(model, "POISON") == ["invalid"] for _ in range(2 * MOST_FAILURES))
 
 
-def test_many_different_failures_stop_it_across_batches_unless_a_post_is_labelled_between(classifier):
+def test_many_different_failures_stop_it_across_batches_unless_more_posts_are_labelled(classifier):
     model, texts = guarded(classifier, poisoned), [f"POISON {number}" for number in range(3 * MOST_FAILURES)]
-    assert statuses(model, *texts, "hi")[-1] == "ok"
+    assert statuses(model, *texts, *["hi"] * len(texts))[-1] == "ok"
     for text in texts[: MOST_FAILURES - 1]:
         assert statuses(model, text, "") == ["invalid", "empty"]
     with pytest.raises(BrokenModelError):
         statuses(model, texts[-1])
+
+
+def test_a_few_labelled_posts_do_not_excuse_a_batch_of_failures_unless_the_limit_is_off(classifier):
+    texts = ["hi", *(f"POISON {number}" for number in range(100))]
+    with pytest.raises(BrokenModelError, match="--most-model-failures 0"):
+        statuses(guarded(classifier, poisoned), *texts)
+    assert statuses(guarded(classifier, poisoned, most_failures=0), *texts) == ["ok"] + ["invalid"] * 100

@@ -4,12 +4,16 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
+import aiokafka.admin.client
+import aiokafka.client
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.conn import collect_hosts
+from aiokafka.protocol.metadata import MetadataRequest
 
 from models.errors import PostwardenError
 from worker.kafka.diagnosis import UnusableBrokerError, diagnose
@@ -73,6 +77,9 @@ def explained_errors(settings: Settings) -> Iterator[None]:
 
 
 async def ensure_topics(settings: Settings, *names: str) -> list[Topic]:
+    # Or a client that asks after a deleted topic would remake it, with one partition and one replica.
+    for module in (aiokafka.client, aiokafka.admin.client):
+        module.MetadataRequest = partial(MetadataRequest, allow_auto_topic_creation=False)
     async with open_admin(settings) as admin:
         existing = await admin.list_topics()
         for name in names:

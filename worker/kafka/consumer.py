@@ -1,13 +1,18 @@
 """What aiokafka's consumer lacks. All that reaches into it is here."""
 
+import logging
 from collections.abc import Collection
+from itertools import chain
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
-from aiokafka.errors import UnknownMemberIdError
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError, UnknownMemberIdError
 
 from worker.kafka.cluster import client_options
+from worker.metrics import EXPIRED_RECORDS
 from worker.settings import Settings
+
+log = logging.getLogger(__name__)
 
 Offsets = dict[TopicPartition, int]
 
@@ -20,7 +25,8 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
         super().__init__(
             **client_options(settings),
             group_id=group,
-            auto_offset_reset="earliest",
+            auto_offset_reset="none",  # See `take`.
+            metadata_max_age_ms=settings.session_timeout * 1000,  # Or a new partition waits for five minutes.
             enable_auto_commit=False,
             isolation_level="read_committed",
             session_timeout_ms=settings.session_timeout * 1000,
@@ -39,6 +45,31 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
             await commit(*arguments)
 
         coordinator._do_commit_offsets = commit_as_a_member
+
+    async def take(self, milliseconds: int, most: int) -> list[ConsumerRecord]:
+        """A partition with no usable offset starts at its earliest record. aiokafka would do that in silence."""
+        try:
+            fetched = await self.getmany(timeout_ms=milliseconds, max_records=most)
+        except NoOffsetForPartitionError as error:
+            await self._go_to_earliest(error.args[0], None)
+        except OffsetOutOfRangeError as error:
+            await self._go_to_earliest(*next(iter(error.args[0].items())))
+        else:
+            return list(chain.from_iterable(fetched.values()))
+        return []
+
+    async def _go_to_earliest(self, partition: TopicPartition, wanted: int | None) -> None:
+        earliest = (await self.beginning_offsets([partition]))[partition]
+        if partition not in self.assignment():
+            return
+        self.seek(partition, earliest)
+        if wanted is not None and earliest > wanted:
+            EXPIRED_RECORDS.inc(earliest - wanted)
+            log.error(
+                "Kafka deleted %d records of %s-%d before they were read: keep the topic's records for longer",
+                earliest - wanted,
+                *partition,
+            )
 
     def positions(self) -> Offsets:
         """Not the last record plus one: transaction markers and aborted records take up offsets too."""

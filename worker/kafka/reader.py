@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain
 from typing import NamedTuple
 
 from aiokafka import ConsumerRebalanceListener, ConsumerRecord, TopicPartition
@@ -75,10 +74,7 @@ class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
         with suppress(TimeoutError):
             async with asyncio.timeout(1):
                 while (room := _MOST_RECORDS - len(records)) and size < _MOST_BYTES:
-                    fetched = await self._consumer.getmany(
-                        timeout_ms=0 if records else 200, max_records=min(room, _RECORDS_A_STEP)
-                    )
-                    if not (step := list(chain.from_iterable(fetched.values()))):
+                    if not (step := await self._consumer.take(0 if records else 200, min(room, _RECORDS_A_STEP))):
                         break
                     arrived = arrived or time.perf_counter()
                     records += step

@@ -66,7 +66,7 @@ class _Worker:
         self._settings, self._stop = settings, stop
         self._vitals, self._receipts = Vitals(settings, serve_metrics(settings)), Receipts()
         self._classifier = load_classifier(settings)
-        self._model = GuardedModel(self._classifier)
+        self._model = GuardedModel(self._classifier, settings.most_model_failures)
         # Off the event loop, so that heartbeats go on. One thread, so that a batch never overlaps one given up.
         self._thread = ThreadPoolExecutor(1, "classify")
         self.has_clients = False

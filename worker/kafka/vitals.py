@@ -29,10 +29,10 @@ class Vitals:
         self.patience = 3 * settings.session_timeout
 
     def holding(self, partitions: set[TopicPartition] | None) -> None:
-        self._lag.follow(partitions or set())
         PARTITIONS.set(len(partitions or ()))
         self.expect_records()
-        if partitions is not None:
+        if partitions is not None:  # Until then the old ones' lag is shown, or a stuck rebalance would hide it.
+            self._lag.follow(partitions)
             self.has_joined = True
             REBALANCES.inc()
             if not self._failures:
@@ -52,12 +52,16 @@ class Vitals:
 
     def found_nothing(self, is_member: bool) -> None:
         """Raises if that has gone on for too long, and is not for want of records."""
+        self._health.tried()
         if self._lag.is_zero and is_member:
             self.progressed()
         elif self._lag.is_zero and not self._failures:  # In a rebalance, which has its own limit below.
             self._health.progressed()
         is_joining = not is_member and (self._lag.has_answer or not self.has_joined)
-        if time.monotonic() - self._quiet_since <= self.patience + is_joining * SECONDS_TO_REBALANCE:
+        waited = time.monotonic() - self._quiet_since
+        if is_joining and waited > self.patience and not self._failures:
+            self._health.unready("waiting for the group to rebalance")
+        if waited <= self.patience + is_joining * SECONDS_TO_REBALANCE:
             return
         kafka = f"Kafka at {self._settings.brokers}"
         if is_joining:
@@ -73,6 +77,7 @@ class Vitals:
         seconds: float = min(2**self._failures, _MOST_SECONDS_TO_BACK_OFF)
         self._failures += 1
         self._health.unready(cause)
+        self._health.tried()
         KAFKA_UP.set(0)
         KAFKA_FAILURES.inc()
         PARTITIONS.set(0)

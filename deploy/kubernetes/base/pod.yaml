@@ -29,7 +29,7 @@ spec:
             httpGet: {path: /readyz, port: metrics}
             timeoutSeconds: 5
           livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
+            httpGet: {path: /livez, port: metrics}
             timeoutSeconds: 5
           resources: # No CPU limit, as throttling would delay heartbeats too.
             requests: {cpu: "1", memory: 512Mi}
