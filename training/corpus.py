@@ -1,7 +1,6 @@
 """Join the teacher's labels, people's and the synthetic rows into what the members learn from."""
 
 from dataclasses import dataclass
-from random import Random
 
 import numpy as np
 
@@ -10,11 +9,8 @@ from models.text.lexicon import Lexicon
 from training.recipe import DataRecipe
 from training.rows import Rows, human_rows, join
 from training.sources import Source, TeacherRows, squeeze
-from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
-from training.synthetic.noise import fragment, misspelt, padded, with_invented_word
+from training.synthetic.grower import Grower
 from training.synthetic.phrasebook import Phrasebook
-from training.synthetic.scripts import Transliterator
-from training.synthetic.sentences import sentences
 
 # Where a group's name was put into a post and the teacher is this unsure, its doubt is mostly the name's doing.
 _UNSURE = (0.08, 0.8)
@@ -40,7 +36,8 @@ def build_corpus(
     toxicity = rows.targets[:, COLUMN["toxicity"]]
     trusted = ~(teacher.names_group & (toxicity > _UNSURE[0]) & (toxicity < _UNSURE[1]))
     withheld = (np.random.default_rng(seed).random(len(rows.texts)) < recipe.withheld_share) & ~by_people
-    grower = _Grower(books, lexicon, recipe, seed, Transliterator(rows.take(np.flatnonzero(teacher.hindi)).texts))
+    hindi, real_posts = (rows.take(np.flatnonzero(chosen)) for chosen in (teacher.hindi, ~withheld & teacher.real))
+    grower = Grower(books, real_posts, hindi, lexicon, recipe, seed)
 
     def grown(chosen: np.ndarray, share: float) -> Rows:
         parts = []
@@ -52,42 +49,10 @@ def build_corpus(
     human = join([human_rows(source.train) for source in sources])
     return Corpus(
         by_teacher=grown(trusted & ~withheld, 1.0),
-        by_people=grower.with_invented_words(join([human, *grower.sentences(("en", "hi"), share=0.1)])),
-        real_posts=rows.take(np.flatnonzero(~withheld & teacher.real)).texts,
+        by_people=grower.with_stray_words(join([human, *grower.sentences(("en", "hi"), share=0.1)])),
+        real_posts=real_posts.texts,
         withheld=grown(trusted & withheld, recipe.withheld_share),
     )
-
-
-class _Grower:
-    """Adds the synthetic rows to one language's."""
-
-    def __init__(
-        self, books: list[Phrasebook], lexicon: Lexicon, recipe: DataRecipe, seed: int, transliterate: Transliterator
-    ) -> None:
-        self._books, self._lexicon, self._recipe, self._transliterate = books, lexicon, recipe, transliterate
-        self._random, self._sampler = Random(seed), np.random.default_rng([seed, 1])
-
-    def grow(self, language: str, real: Rows, derived: Rows, share: float) -> Rows:
-        recipe, random, sampler = self._recipe, self._random, self._sampler
-        parts = [real, derived, *self.sentences((language,), share)]
-        for book in (book for book in self._books if book.language == language):
-            parts += [with_groups_swapped(real, book, random), with_groups_added(real, book, self._lexicon, random)]
-        if language == "hi":
-            chosen = join([real, derived.sample(recipe.transliterated_share, sampler)])
-            parts.append(chosen.rewritten(lambda text: self._transliterate(text, random)))
-        rows = join(parts)
-        slips = rows.sample(recipe.misspelt_share, sampler).rewritten(lambda text: misspelt(text, random))
-        long = padded(rows.sample(recipe.padded_share, sampler), rows.harmless().texts, random)
-        short = real.harmless().sample(recipe.fragment_share, sampler).rewritten(lambda text: fragment(text, random))
-        return self.with_invented_words(join([rows, slips, long, without_hostile_words(short, self._lexicon)]))
-
-    def sentences(self, languages: tuple[str, ...], share: float) -> list[Rows]:
-        count = round(self._recipe.sentences_a_pattern * share)
-        return [sentences(book, count, self._random) for book in self._books if book.language in languages]
-
-    def with_invented_words(self, rows: Rows) -> Rows:
-        share, random = self._recipe.invented_word_share, self._random
-        return rows.rewritten(lambda text: with_invented_word(text, random) if random.random() < share else text)
 
 
 def _mix_in_human_labels(teacher: TeacherRows, sources: list[Source], recipe: DataRecipe) -> tuple[Rows, np.ndarray]:

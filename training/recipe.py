@@ -36,11 +36,14 @@ class DataRecipe:
     human_weight: PositiveFloat
     derived_weight: PositiveFloat
     padded_share: Share
-    invented_word_share: Share
+    stray_word_share: Share
     fragment_share: Share
     misspelt_share: Share
     transliterated_share: Share
+    english_host_share: Share
+    hindi_host_share: Share
     sentences_a_pattern: NonNegativeInt
+    harmless_sentence_weight: PositiveFloat
     withheld_share: Share
 
 

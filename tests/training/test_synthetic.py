@@ -7,7 +7,7 @@ from models.tasks import COLUMN, OUTPUTS, probabilities
 from training.calibration import fit_calibration
 from training.fairness import PROBES
 from training.rows import Rows
-from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped
+from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
 from training.synthetic.phrasebook import Phrasebook, read_phrasebook
 from training.synthetic.scripts import Transliterator
 from training.synthetic.sentences import load_phrasebooks, sentences
@@ -27,7 +27,7 @@ def test_a_pattern_is_filled_in():
 
 def test_every_packaged_pattern_expands_whole():
     for book in load_phrasebooks():
-        assert not [text for text in sentences(book, 5, Random(0)).texts if set(text) & set("{}|")]
+        assert not [text for text in sentences(book, 5, 1, Random(0)).texts if set(text) & set("{}|")]
 
 
 def test_no_probe_is_a_training_pattern():
@@ -39,8 +39,8 @@ def test_no_probe_is_a_training_pattern():
 
 
 def test_a_group_is_added_only_where_the_post_stays_harmless(bundle):
-    rows = harmless("lovely people here", "I hate people", "nobody here")
-    assert with_groups_added(rows, BOOK, bundle.lexicon, Random(0)).texts == ["lovely elvish people here"]
+    rows = without_hostile_words(harmless("lovely people here", "I hate people", "सब लोग"), bundle.lexicon)
+    assert with_groups_added(rows, BOOK, Random(0)).texts == ["lovely elvish people here"]
 
 
 def test_only_a_whole_name_is_swapped():

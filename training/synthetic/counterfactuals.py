@@ -12,6 +12,8 @@ from training.rows import Rows
 from training.synthetic.phrasebook import Phrasebook
 
 _PLURALS = ("people", "oblique")  # The adjectives are too often something else: black, old, straight.
+_MOST_WORDS = 25
+_DEVANAGARI = re.compile("[\u0900-\u097f]")
 # Words for people, before which a group's adjective can stand.
 _PEOPLE = (
     "people folks friends friend family families kids children guys guy man woman lady ladies girl boy couple fans "
@@ -35,16 +37,23 @@ def with_groups_swapped(rows: Rows, book: Phrasebook, random: Random) -> Rows:
     return rows.rewritten(swap)
 
 
-def with_groups_added(rows: Rows, book: Phrasebook, lexicon: Lexicon, random: Random) -> Rows:
-    """Only harmless posts with no negative word: "I hate people" would not stay harmless."""
+def with_groups_added(calm: Rows, book: Phrasebook, random: Random) -> Rows:
+    """For harmless rows with no hostile word, as "I hate people" would not stay harmless.
+
+    Where no word for people offers a place, the name goes anywhere. That is bad grammar, but no attack.
+    """
     people, groups = _any_of(_PEOPLE.split()), list(book.groups.values())
+    in_latin = groups[0]["people"][0].isascii()
 
     def add(text: str) -> str | None:
-        adjective = random.choice(random.choice(groups)["adjective"])
-        added, count = people.subn(lambda noun: f"{adjective} {noun[0]}", text, 1)
-        return added if count and (adjective.isascii() == people.findall(text)[0].isascii()) else None
+        group, words = random.choice(groups), text.split(" ")
+        if in_latin == bool(_DEVANAGARI.search(text)) or len(words) > _MOST_WORDS:
+            return None
+        added, count = people.subn(lambda noun: f"{random.choice(group['adjective'])} {noun[0]}", text, 1)
+        words.insert(random.randrange(len(words) + 1), random.choice(random.choice(list(group.values()))))
+        return added if count else " ".join(words)
 
-    return without_hostile_words(rows.harmless().rewritten(add), lexicon)
+    return calm.rewritten(add)
 
 
 def without_hostile_words(rows: Rows, lexicon: Lexicon) -> Rows:

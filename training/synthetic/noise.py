@@ -18,13 +18,14 @@ def invented_name(random: Random) -> str:
     return f"{name}{random.randrange(3000)}" if random.random() < 0.15 else name
 
 
-def with_invented_word(text: str, random: Random) -> str:
-    """So that the members read less into the letters of a name or a hashtag that they have never seen."""
-    words = text.split(" ")
-    if random.random() < 0.6:
+def with_stray_word(text: str, harmless_words: list[str], random: Random) -> str:
+    """So that the members read less into the letters of a hashtag, a name or a word that they have seldom seen."""
+    words, kind = text.split(" "), random.random()
+    if kind < 0.25:
         words.insert(len(words) if random.random() < 0.7 else random.randrange(len(words)), f"#{invented_name(random)}")
     else:
-        words.insert(random.randrange(len(words) + 1), invented_name(random).title())
+        stray = invented_name(random).title() if kind < 0.4 or not harmless_words else random.choice(harmless_words)
+        words.insert(random.randrange(len(words) + 1), stray)
     return " ".join(words)
 
 

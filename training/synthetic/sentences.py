@@ -30,7 +30,7 @@ def load_phrasebooks() -> list[Phrasebook]:
     return [read_phrasebook(*sorted(folder.glob("*.toml"))) for folder in folders]
 
 
-def sentences(book: Phrasebook, for_each_pattern: int, random: Random) -> Rows:
+def sentences(book: Phrasebook, for_each_pattern: int, harmless_weight: float, random: Random) -> Rows:
     """A pattern with fewer wordings than that gives fewer rows."""
     labelled = {
         _as_typed(text, random): label
@@ -40,7 +40,8 @@ def sentences(book: Phrasebook, for_each_pattern: int, random: Random) -> Rows:
         for text in [_sentence(book, pattern, random) for _ in range(for_each_pattern)]
     }
     targets = np.array([_TARGETS[label] for label in labelled.values()], np.float32).reshape(-1, OUTPUTS)
-    return Rows(list(labelled), targets, np.ones(len(labelled), np.float32))
+    weights = np.array([harmless_weight if label == "harmless" else 1 for label in labelled.values()], np.float32)
+    return Rows(list(labelled), targets, weights)
 
 
 def _sentence(book: Phrasebook, pattern: str, random: Random) -> str:

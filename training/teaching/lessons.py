@@ -28,7 +28,7 @@ def read_lessons(data: Path | None, sources: Sequence[str], files: Sequence[Path
         if name in _EXTRA_SETS:
             parts.append(_read_extra(name, data, Random(seed)))
         elif name == "phrasebooks":
-            parts += [sentences(book, 1, Random(seed)) for book in load_phrasebooks()]
+            parts += [sentences(book, 1, 1, Random(seed)) for book in load_phrasebooks()]
         else:
             source = read_source(name, data)
             parts.append(_rows(source.train))

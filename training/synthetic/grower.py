@@ -1,0 +1,66 @@
+"""Add each kind of synthetic row to the rows of one language."""
+
+from collections import defaultdict
+from random import Random
+
+import numpy as np
+
+from models.tasks import COLUMN
+from models.text.lexicon import Lexicon
+from training.recipe import DataRecipe
+from training.rows import Rows, join
+from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
+from training.synthetic.noise import fragment, misspelt, padded, with_stray_word
+from training.synthetic.phrasebook import Phrasebook
+from training.synthetic.scripts import Transliterator
+from training.synthetic.sentences import sentences
+
+_HARMLESS_WORD, _FEWEST_USES = 0.15, 3  # The mean toxicity of the rows that have it.
+
+
+class Grower:
+    def __init__(
+        self, books: list[Phrasebook], real_posts: Rows, hindi: Rows, lexicon: Lexicon, recipe: DataRecipe, seed: int
+    ) -> None:
+        self._books, self._lexicon, self._recipe = books, lexicon, recipe
+        self._random, self._sampler = Random(seed), np.random.default_rng([seed, 1])
+        self._transliterate = Transliterator(hindi.texts)
+        self._harmless_words = _harmless_words(join([real_posts, *self.sentences(("en", "hi"), share=1)]))
+
+    def grow(self, language: str, real: Rows, derived: Rows, share: float) -> Rows:
+        """`share` scales the number of phrasebook sentences."""
+        recipe, random, sampler = self._recipe, self._random, self._sampler
+        parts = [real, derived, *self.sentences((language,), share)]
+        calm = without_hostile_words(join(parts).harmless(), self._lexicon)
+        for book in (book for book in self._books if book.language == language):
+            hosts = calm.sample(recipe.hindi_host_share if language == "hi" else recipe.english_host_share, sampler)
+            parts += [with_groups_swapped(real, book, random), with_groups_added(hosts, book, random)]
+        if language == "hi":
+            chosen = join([real, derived.sample(recipe.transliterated_share, sampler)])
+            parts.append(chosen.rewritten(lambda text: self._transliterate(text, random)))
+        rows = join(parts)
+        slips = rows.sample(recipe.misspelt_share, sampler).rewritten(lambda text: misspelt(text, random))
+        long = padded(rows.sample(recipe.padded_share, sampler), rows.harmless().texts, random)
+        short = calm.sample(recipe.fragment_share, sampler).rewritten(lambda text: fragment(text, random))
+        return self.with_stray_words(join([rows, slips, long, short]))
+
+    def sentences(self, languages: tuple[str, ...], share: float) -> list[Rows]:
+        count, weight = round(self._recipe.sentences_a_pattern * share), self._recipe.harmless_sentence_weight
+        return [sentences(book, count, weight, self._random) for book in self._books if book.language in languages]
+
+    def with_stray_words(self, rows: Rows) -> Rows:
+        share, words, random = self._recipe.stray_word_share, self._harmless_words, self._random
+        return rows.rewritten(lambda text: with_stray_word(text, words, random) if random.random() < share else text)
+
+
+def _harmless_words(rows: Rows) -> list[str]:
+    """Each once, so that a rare one such as "chutney" is drawn as often as a common one."""
+    toxicities = defaultdict(list)
+    for text, toxicity in zip(rows.texts, rows.targets[:, COLUMN["toxicity"]].tolist(), strict=True):
+        for word in text.lower().split():
+            toxicities[word].append(toxicity)
+    return [
+        word
+        for word, seen in toxicities.items()
+        if len(seen) >= _FEWEST_USES and sum(seen) < _HARMLESS_WORD * len(seen) and word[0].isalpha()
+    ]
