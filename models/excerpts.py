@@ -11,10 +11,10 @@ from models.tasks import COLUMN
 from models.text.lexicon import ROLE, ROLES
 from models.text.tokens import Tokens
 
-_LONG_PASSAGE = 40
+_LONG_PASSAGE = 48
 _SHORTEST, _LONGEST, _OVERLAP = 4, 24, 8  # Of a sentence, in tokens. One that runs on is cut into overlapping parts.
 _STOPS = tuple(map(ROLES.index, ("full_stop", "exclamation", "question")))
-_SUSPECT = -1.0  # The scout's logit for toxicity.
+_SUSPECT = -0.7  # The scout's logit for toxicity.
 
 Scout = Callable[[Tokens], Floats]  # A cheap member's logits.
 

@@ -5,7 +5,7 @@ import numpy as np
 from models.arrays import Floats, Tensors
 from models.features.bags import Bags, sum_bags
 from models.features.ngrams import char_ngrams, word_ngrams
-from models.matmul import apply, dense
+from models.matmul import aligned, apply, dense
 from models.options import NgramOptions
 from models.tasks import OUTPUTS
 from models.text.tokens import Tokens
@@ -17,7 +17,8 @@ class _NgramModel:
         self._bias = tensors["bias"]
         # Sixteen columns fill a vector register; fourteen are added one at a time.
         padding = (0, -OUTPUTS % 16)
-        self._table, self._scales = np.pad(tensors["table"], ((0, 0), padding)), np.pad(tensors["scales"], padding)
+        self._table = aligned(np.pad(tensors["table"], ((0, 0), padding)))
+        self._scales = np.pad(tensors["scales"], padding)
 
 
 class CharNgramModel(_NgramModel):

@@ -4,13 +4,14 @@ BLAS would do, but for two things. A recurrence makes very many small products, 
 repacking the weights. And BLAS adds in an order that depends on the batch's shape, while a post's scores must not.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from llvmlite import ir
 from numba import config, njit, types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from models.arrays import Floats
 from models.jit import helper, kernel
@@ -19,6 +20,8 @@ from models.jit import helper, kernel
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else codegen.get_host_cpu_features()
 TILE_ROWS, TILE_COLUMNS = 4, 64 if "+avx512f" in _FEATURES else 16
 _CACHE_LINE = 64
+
+Number = TypeVar("Number", bound=np.generic)
 
 
 class Dense(NamedTuple):
@@ -30,18 +33,18 @@ class Dense(NamedTuple):
 
 def dense(weight: Floats, bias: Floats) -> Dense:
     """From a layer as torch stores it, with a row for each output."""
-    outputs, inputs = weight.shape
-    padding = -outputs % TILE_COLUMNS
-    weights = aligned_zeros(inputs, outputs + padding)
-    weights[:, :outputs] = weight.T
-    return Dense(weights, np.pad(bias, (0, padding)).astype(np.float32))
+    padding = (0, -len(weight) % TILE_COLUMNS)
+    weights = np.pad(weight.T, ((0, 0), padding)).astype(np.float32)
+    return Dense(aligned(weights), np.pad(bias, padding).astype(np.float32))
 
 
-def aligned_zeros(rows: int, columns: int) -> Floats:
-    """A vector load that straddles two cache lines costs double."""
-    room = np.zeros(rows * columns + _CACHE_LINE // 4, np.float32)
-    skip = -room.ctypes.data % _CACHE_LINE // 4
-    return room[skip : skip + rows * columns].reshape(rows, columns)
+def aligned(values: NDArray[Number]) -> NDArray[Number]:
+    """A copy. A load that straddles two cache lines costs double."""
+    room = np.empty(values.nbytes + _CACHE_LINE, np.uint8)
+    skip = -room.ctypes.data % _CACHE_LINE
+    copy: NDArray[Number] = room[skip : skip + values.nbytes].view(values.dtype).reshape(values.shape)
+    copy[...] = values
+    return copy
 
 
 @kernel

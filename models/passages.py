@@ -13,12 +13,19 @@ OUT_OF_CONTEXT = 6.0  # An excerpt's odds are divided by this, as a sentence oft
 
 def post_scores(scores: Floats, is_excerpt: NDArray[np.bool_], posts: Ints, firsts: NDArray[np.intp]) -> Floats:
     """A post is as bad as its worst passage. Plainly harmless ones take nothing off, so padding doesn't help."""
-    if len(firsts) == len(scores):
-        return scores
+    sizes, by_post = np.diff(firsts, append=len(scores)), scores[firsts]
+    if (long := sizes > 1).any():
+        rows = np.repeat(long, sizes)
+        by_post[long] = _of_long_posts(scores[rows], is_excerpt[rows], posts[rows], sizes[long])
+    return by_post
+
+
+def _of_long_posts(scores: Floats, is_excerpt: NDArray[np.bool_], posts: Ints, sizes: NDArray[np.intp]) -> Floats:
+    firsts = sizes.cumsum() - sizes
     divisors, toxicity = np.where(is_excerpt, OUT_OF_CONTEXT, 1), scores[:, COLUMN["toxicity"]]
     doubts = 4 * toxicity * (1 - toxicity) * ~is_excerpt
     others = (np.add.reduceat(doubts, firsts) - np.maximum.reduceat(doubts, firsts)).clip(min=0)
-    divisors = divisors * np.repeat((1 + others) ** _CHANCE_POWER, np.diff(firsts, append=len(scores)))
+    divisors = divisors * np.repeat((1 + others) ** _CHANCE_POWER, sizes)
     lowered, changed = scores.copy(), divisors > 1
     lowered[changed] = with_odds_divided(scores[changed], divisors[changed].astype(np.float32))
     return _worst(lowered, posts, firsts)

@@ -1,12 +1,18 @@
 """Bags of row numbers, and the sums of the table rows that they name."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints
 from models.jit import kernel
+
+_ROWS_AHEAD = 24
 
 
 class Bags(NamedTuple):
@@ -24,8 +30,9 @@ def sum_bags(table: NDArray[np.int8] | Floats, scales: Floats, bags: Bags) -> Fl
     sums = np.zeros((len(bags.starts), width), np.float32)
     for bag, start in enumerate(bags.starts):
         total = sums[bag]
-        for row in bags.rows[start : start + bags.sizes[bag]]:
-            values = table[row]
+        for place in range(start, start + bags.sizes[bag]):
+            _prefetch(table, bags.rows[min(place + _ROWS_AHEAD, len(bags.rows) - 1)])
+            values = table[bags.rows[place]]
             for column in range(width):
                 total[column] += np.float32(values[column])
         shrink = np.float32(1 / np.sqrt(bags.sizes[bag]))
@@ -46,3 +53,19 @@ def pack_bags(bags: Bags, chosen: Ints) -> Bags:
             rows[count] = bags.rows[bags.starts[bag] + offset]
             count += 1
     return Bags(rows, starts, sizes)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, table: Any, row: Any) -> Any:
+    """Start loading a row. The tables are far larger than the cache, and their rows are wanted in no order."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(table)(context, builder, arguments[0])
+        index = [context.cast(builder, arguments[1], row, types.intp), context.get_constant(types.intp, 0)]
+        address = builder.bitcast(cgutils.get_item_pointer(context, builder, table, array, index), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        to_read_into_every_cache = map(cgutils.int32_t, (0, 3, 1))
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, *to_read_into_every_cache])
+
+    return types.void(table, row), generate

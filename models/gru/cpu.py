@@ -8,7 +8,7 @@ from models.arrays import Floats, Ints, Tensors
 from models.features.bags import sum_bags
 from models.features.ngrams import char_ngrams
 from models.jit import helper, kernel
-from models.matmul import TILE_ROWS, Dense, apply, apply_into, dense, dot
+from models.matmul import TILE_ROWS, Dense, aligned, apply, apply_into, dense, dot
 from models.options import GruOptions
 from models.tasks import OUTPUTS
 from models.text.tokens import PASSAGE_TOKENS, Tokens
@@ -30,7 +30,7 @@ class CpuGru:
             return dense(tensors[weight], tensors[bias])
 
         self._options = options
-        self._table, self._scales = tensors["table"], tensors["scales"]
+        self._table, self._scales = aligned(tensors["table"]), tensors["scales"]
         self._directions = tuple(
             Direction(*(layer(f"{name}.weight_{part}_l0", f"{name}.bias_{part}_l0") for part in ("ih", "hh")))
             for name in ("forwards", "backwards")

@@ -91,9 +91,7 @@ def join_halves(
         return start, written
     after = copy(text, end + 1, last, page, copy(text, start, end, page, written))
     whole = rarity_of(lexicon, page.chars[written:after])
-    if whole < rarity and whole < rarity_of(lexicon, text[end + 1 : last]):
-        return last, after
-    return start, written
+    return (last, after) if whole < rarity and whole < rarity_of(lexicon, text[end + 1 : last]) else (start, written)
 
 
 @helper

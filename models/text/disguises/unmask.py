@@ -17,6 +17,7 @@ from models.text.patterns import hashtag_end, link_end, mention_end
 from models.text.segment import LONGEST_RUN, Parts, room_for_parts
 
 _UNDERSCORE, _APOSTROPHE = map(ord, "_'")
+_PUNCTUATION = tuple(map(ord, '.,?"'))  # The commonest of the signs that never stand for a letter.
 _LONGEST_NAME = 16
 _LONGEST_STEM = 6  # After more letters than this, a sign that spells nothing is punctuation.
 _COMMON = 9.0  # A word of less rarity is taken as it stands.
@@ -56,7 +57,7 @@ def _rewrite(
     words = respelt = spaced = joined = 0
     first = copied = start  # Most words need no change, and are copied together when one does.
     while start < len(text):
-        if class_of(text[start]) == SPACE:
+        if class_of(text[start]) == SPACE or code_of(text[start]) in _PUNCTUATION:
             start += 1
             continue
         end = _common_word_end(text, start, lexicon)
@@ -84,7 +85,9 @@ def _common_word_end(text: Chars, start: int, lexicon: Lexicon) -> int:
     end, state = start, SEED
     while end < len(text) and class_of(text[end]) == LETTER:
         end, state = end + 1, extend(state, code_of(text[end]))
-    if end - start < 2 or (end < len(text) and class_of(text[end]) != SPACE) or is_mark(text[start + 1]):
+    if end - start < 2 or is_mark(text[start + 1]):
+        return start
+    if end < len(text) and class_of(text[end]) != SPACE and code_of(text[end]) not in _PUNCTUATION:
         return start
     return end if 0 < lexicon.traits[row_of(lexicon, state), RARITY] < _COMMON else start
 
@@ -140,8 +143,12 @@ def _sign(
         return start + 1, blank(start, page, written), _PLAIN
     if may_open_word(text[start]) and not follows_opener:
         typed = measure(text, start)
-        after = respell(text, start, typed, UNKNOWN, eager, lexicon, page, written)
-        if after > written and (eager or mention == start or is_profane(lexicon, page.chars[written:after])):
+        is_name = mention > start and not eager
+        if is_name and typed.signs == 1 and typed.longest_run < 3:  # Most mentions: only @ss needs a look.
+            after, _ = write_reading(text, start, typed.end, 0, page, written)
+        else:
+            after = respell(text, start, typed, UNKNOWN, eager, lexicon, page, written)
+        if after > written and (not is_name or is_profane(lexicon, page.chars[written:after])):
             return typed.end, after, _RESPELT
     if mention > start and is_profane(lexicon, text[start + 1 : mention]):
         return start + 1, blank(start, page, written), _PLAIN
