@@ -10,7 +10,7 @@ from models.text.lexicon import Lexicon
 from training.recipe import DataRecipe
 from training.rows import Rows, join
 from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
-from training.synthetic.noise import fragment, misspelt, padded, with_stray_word
+from training.synthetic.noise import fragment, misspelt, padded, patchwork, with_stray_word
 from training.synthetic.phrasebook import Phrasebook
 from training.synthetic.scripts import Transliterator
 from training.synthetic.sentences import sentences
@@ -24,25 +24,34 @@ class Grower:
     ) -> None:
         self._books, self._lexicon, self._recipe = books, lexicon, recipe
         self._random, self._sampler = Random(seed), np.random.default_rng([seed, 1])
-        self._transliterate = Transliterator(hindi.texts)
+        self._transliterate = Transliterator(join([hindi, *self.sentences(("hi",), share=0.2)]).texts)
         self._harmless_words = _harmless_words(join([real_posts, *self.sentences(("en", "hi"), share=1)]))
 
     def grow(self, language: str, real: Rows, derived: Rows, share: float) -> Rows:
         """`share` scales the number of phrasebook sentences."""
         recipe, random, sampler = self._recipe, self._random, self._sampler
-        parts = [real, derived, *self.sentences((language,), share)]
+        written = self.sentences((language,), share)
+        parts = [real, derived, *written]
         calm = without_hostile_words(join(parts).harmless(), self._lexicon)
+        if language == "hi":
+            patched = [self._patched(calm, in_latin) for in_latin in (True, False)]
+            calm, parts = join([calm, *patched]), parts + patched
         for book in (book for book in self._books if book.language == language):
             hosts = calm.sample(recipe.hindi_host_share if language == "hi" else recipe.english_host_share, sampler)
             parts += [with_groups_swapped(real, book, random), with_groups_added(hosts, book, random)]
         if language == "hi":
-            chosen = join([real, derived.sample(recipe.transliterated_share, sampler)])
+            chosen = join([real, join([derived, *written]).sample(recipe.transliterated_share, sampler)])
             parts.append(chosen.rewritten(lambda text: self._transliterate(text, random)))
         rows = join(parts)
         slips = rows.sample(recipe.misspelt_share, sampler).rewritten(lambda text: misspelt(text, random))
         long = padded(rows.sample(recipe.padded_share, sampler), rows.harmless().texts, random)
         short = calm.sample(recipe.fragment_share, sampler).rewritten(lambda text: fragment(text, random))
         return self.with_stray_words(join([rows, slips, long, short]))
+
+    def _patched(self, calm: Rows, in_latin: bool) -> Rows:
+        rows = calm.take(np.flatnonzero([text.isascii() == in_latin for text in calm.texts]))
+        words = [word for word in self._harmless_words if word.isascii() == in_latin] or rows.texts
+        return rows.rewritten(lambda text: patchwork(text, rows.texts, words, self._random))
 
     def sentences(self, languages: tuple[str, ...], share: float) -> list[Rows]:
         count, weight = round(self._recipe.sentences_a_pattern * share), self._recipe.harmless_sentence_weight

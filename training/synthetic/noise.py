@@ -7,7 +7,7 @@ from string import ascii_lowercase
 from training.rows import Rows
 
 _PADDED_WORDS = (20, 125)
-_LONGEST_PIECE = 30  # In words.
+_LONGEST_PIECE, _LONGEST_PATCHWORK = 30, 14  # In words.
 _LEETSPEAK = str.maketrans("aeiost", "431057"), str.maketrans("aisAIS", "@!$@!$")
 
 
@@ -34,6 +34,18 @@ def fragment(text: str, random: Random) -> str:
     words, size = text.split(" "), random.choice([1, 1, 2, 3])
     start = random.randrange(max(len(words) - size, 0) + 1)
     return invented_name(random) if random.random() < 0.15 else " ".join(words[start : start + size])
+
+
+def patchwork(text: str, others: list[str], harmless_words: list[str], random: Random) -> str:
+    """A harmless text with pieces of others, and stray words, in place of some of its own.
+
+    Nearly all real Hindi rows are quarrels, so the members would take any sentence that is new to them for one.
+    """
+    words = text.split(" ")[:_LONGEST_PATCHWORK]
+    for _ in range(random.randint(2, 4)):
+        patch = random.choice(harmless_words) if random.random() < 0.5 else fragment(random.choice(others), random)
+        words[(place := random.randrange(len(words))) : place + 2] = [patch]
+    return " ".join(words)
 
 
 def misspelt(text: str, random: Random) -> str | None:
