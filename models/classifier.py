@@ -44,7 +44,7 @@ class Classifier:
         answers = {
             question.name: question.decide(scored.scores, self._answer_weights[question.name]) for question in QUESTIONS
         }
-        rulings = self._policy.rule_on(shown(scored.scores), shown(scored.text_scores), list(denied))
+        rulings = self._policy.rule_on(shown(scored.scores), shown(scored.text_scores), scored.hindi, list(denied))
         for post in np.flatnonzero(scored.empty | scored.foreign).tolist():
             rulings[post] = (None if post in foreign else policies.ALLOW, ())
         return Verdicts(self.model, scored, answers, rulings, foreign, self._spans(screened, rulings))

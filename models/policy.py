@@ -16,6 +16,7 @@ from models.terms import fault_of
 PACKAGED = Path(__file__).with_name("policy.toml")
 ALLOW, DENIED_TERM = "allow", "denied_term"
 _ACTIONS = ("block", "review")  # The stronger first.
+_LANGUAGES = ("en", "hi")
 # The gravest first, as `reasons` lists them.
 _ATTRIBUTES = ("threat", "identity_attack", "severe_toxicity", "insult", "toxicity", "profanity")
 SIGNALS = (*_ATTRIBUTES, "offense", "overt_aggression")
@@ -25,7 +26,7 @@ Ruling = tuple[str | None, tuple[str, ...]]  # An action and its reasons.
 
 class Policy:
     def __init__(self, path: Path) -> None:
-        self._path, self._thresholds = path, np.full((len(_ACTIONS), len(SIGNALS)), np.inf)
+        self._path, self._thresholds = path, np.full((len(_LANGUAGES), len(_ACTIONS), len(SIGNALS)), np.inf)
         self.allowed_terms: list[str] = []
         self.denied_terms: list[str] = []
         sections = _read(path)
@@ -42,25 +43,33 @@ class Policy:
             )
 
     def rule_on(
-        self, scores: NDArray[np.float64], text_scores: NDArray[np.float64], denied: Sequence[int] = ()
+        self,
+        scores: NDArray[np.float64],
+        text_scores: NDArray[np.float64],
+        hindi: NDArray[np.bool_],
+        denied: Sequence[int] = (),
     ) -> list[Ruling]:
         """Anyone can move a hashtag's vector, so it may send a post to review but never block or excuse one."""
         from_text = signals(text_scores)
         block_then_review = np.hstack([from_text, np.maximum(from_text, signals(scores))])
-        fired = block_then_review >= self._thresholds.ravel()
-        rulings = list(map(_ruling, (fired @ (1 << np.arange(self._thresholds.size))).tolist()))
+        fired = block_then_review >= self._thresholds.reshape(len(_LANGUAGES), -1)[hindi.astype(int)]
+        rulings = list(map(_ruling, (fired @ (1 << np.arange(fired.shape[1]))).tolist()))
         for post in denied:
             action, reasons = rulings[post]
             rulings[post] = (_ACTIONS[0], (DENIED_TERM, *(reasons if action == _ACTIONS[0] else ())))
         return rulings
 
     def _take_rules(self, action: str, rules: dict[str, Any]) -> None:
-        for signal, threshold in rules.items():
-            if signal not in SIGNALS:
-                raise SettingError(f"policy {self._path}: unknown rule {action}.{signal}; use {', '.join(SIGNALS)}")
-            if type(threshold) not in (int, float) or not 0 <= threshold <= 1:
-                raise SettingError(f"policy {self._path}: {action}.{signal} must be a number from 0 to 1")
-            self._thresholds[_ACTIONS.index(action), SIGNALS.index(signal)] = threshold
+        """One language's own section, such as [review.hi], changes only the rules that it names."""
+        own = {language: rules.pop(language) for language in _LANGUAGES if isinstance(rules.get(language), dict)}
+        for row, language in enumerate(_LANGUAGES):
+            for signal, threshold in (rules | own.get(language, {})).items():
+                name = f"{action}.{language}.{signal}" if signal in own.get(language, ()) else f"{action}.{signal}"
+                if signal not in SIGNALS:
+                    raise SettingError(f"policy {self._path}: unknown rule {name}; use {', '.join(SIGNALS)}")
+                if type(threshold) not in (int, float) or not 0 <= threshold <= 1:
+                    raise SettingError(f"policy {self._path}: {name} must be a number from 0 to 1")
+                self._thresholds[row, _ACTIONS.index(action), SIGNALS.index(signal)] = threshold
 
     def _take_terms(self, lists: dict[str, Any]) -> None:
         for name, terms in lists.items():

@@ -10,7 +10,7 @@ from models.language.familiarity import familiar_stretches
 from models.passages import OUT_OF_CONTEXT, with_odds_divided, worst_of
 from models.tasks import COLUMN
 
-_ABUSIVE, _BLATANT = 0.6, 0.9  # Of toxicity.
+_ABUSIVE, _BLATANT = 0.75, 0.9  # Of toxicity.
 
 
 def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) -> dict[int, str]:
@@ -25,12 +25,12 @@ def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) 
     if not (stretches := [(post, stretch) for post, each in zip(found, by_post, strict=True) for stretch in each]):
         return found
     alone = ensemble.score([stretch.text for _, stretch in stretches])
+    toxicities = alone.scores[:, COLUMN["toxicity"]].tolist()
     # A lone word may be that language's own, as French "retard" is.
     divisors = np.array([1 if " " in stretch.text else OUT_OF_CONTEXT for _, stretch in stretches], np.float32)
     alone = alone._replace(scores=with_odds_divided(alone.scores, divisors))
     ours: dict[int, list[int]] = {}
-    for row, (post, stretch) in enumerate(stretches):
-        toxicity = alone.scores[row, COLUMN["toxicity"]]
+    for row, ((post, stretch), toxicity) in enumerate(zip(stretches, toxicities, strict=True)):
         is_blatant = toxicity > _BLATANT and " " in stretch.text and stretch.text.isascii()
         # Swedish "är slut" and German "in die" are not ours.
         if stretch.is_sure or is_blatant or (toxicity > _ABUSIVE and not is_certainly(found[post], stretch.text)):

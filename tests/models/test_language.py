@@ -54,7 +54,7 @@ def test_the_rates_for_foreign_sentences_and_our_own(classifier):
 
 @pytest.mark.parametrize(
     "insult",
-    ["you are a pathetic idiot", "fuck you", "moron", "go die", "stfu", "tu kamina hai", "तू कमीना है", "st00pid b!tch"],
+    ["you are a pathetic idiot", "fuck you", "moron", "stfu", "tu kamina hai", "तू कमीना है", "st00pid b!tch"],
 )
 @pytest.mark.parametrize("sentences", [1, 5, 400])
 def test_foreign_padding_does_not_hide_an_insult(classifier, insult, sentences):

@@ -24,7 +24,16 @@ def policy_of(tmp_path, text):
 def test_the_strongest_action_wins_and_names_its_rules(tmp_path, scores, ruling):
     text = "\ufeff[review]\r\ntoxicity = 0.5\r\noffense = 0.1\r\n[block]\r\ninsult = 0.8\r\novert_aggression = 1\r\n"
     row = np.array([[({"NOT": 1} | scores).get(name, 0) for name in COLUMN]], float)
-    assert policy_of(tmp_path, text).rule_on(row, row) == [ruling]
+    assert policy_of(tmp_path, text).rule_on(row, row, np.array([False])) == [ruling]
+
+
+def test_a_languages_own_section_changes_only_the_rules_that_it_names(tmp_path):
+    policy = policy_of(tmp_path, "[review]\nthreat = 0.2\ninsult = 0.2\n[review.hi]\ninsult = 0.9")
+    rows = np.full((2, len(COLUMN)), 0.5)
+    assert policy.rule_on(rows, rows, np.array([False, True])) == [
+        ("review", ("threat", "insult")),
+        ("review", ("threat",)),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -38,6 +47,8 @@ def test_the_strongest_action_wins_and_names_its_rules(tmp_path, scores, ruling)
         ("[block]\ninsult = nan", "from 0 to 1"),
         ("[block]\ninsult = true", "from 0 to 1"),
         ("[block]\ninsult = 0,5", "not TOML.*line 2"),
+        ("[block.fr]\ninsult = 0.5", "unknown rule block.fr"),
+        ("[block.hi]\ninsult = 5", "block.hi.insult must be"),
         ("[terms]\nbanned = ['x']", "unknown list terms.banned"),
         ("[terms]\ndenied = 'x'", "must be a list"),
         ("[terms]\ndenied = ['x', ' ']", "term 2 of terms.denied is blank"),

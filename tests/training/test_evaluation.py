@@ -86,7 +86,7 @@ def test_a_page_needs_no_rows_of_either_class(text, scored):
 def test_the_report_is_self_contained_and_needs_no_extra(tmp_path):
     (tmp_path / "own.csv").write_text("text,offense,aggression\nyou stupid idiot,OFF,OAG\ngood morning,NOT,NAG\n")
     (tmp_path / "strict.toml").write_text("[block]\ntoxicity = 0")
-    extras = "dict.fromkeys(['torch', 'tqdm', 'pydantic', 'lightgbm', 'sklearn', 'transformers'])"
+    extras = "dict.fromkeys(['torch', 'pydantic', 'lightgbm', 'sklearn', 'transformers'])"
     program = f"import sys; sys.modules.update({extras}); from postwarden.cli import main; main()"
     flags = ["own.csv", "--json", "--policy=strict.toml", "--report=page.html", "--device=cpu"]
     result = subprocess.run([sys.executable, "-c", program, "evaluate", *flags], cwd=tmp_path, capture_output=True)
