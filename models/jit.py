@@ -27,6 +27,7 @@ def _cache_folder() -> Path | None:
 
 # Loops may be vectorised, but sums are never reordered: a post's scores don't depend on its place in a batch.
 _ARITHMETIC: dict[str, Any] = {"error_model": "numpy", "fastmath": {"nnan", "nsz", "contract"}}
+_FOR_KERNELS = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_ARITHMETIC}
 _CACHE = _cache_folder()
 if _CACHE:
     numba.config.CACHE_DIR = str(_CACHE)
@@ -39,4 +40,9 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It can't allocate, and so skips reference counting."""
-    return cast(Function, numba.njit(forceinline=True, _nrt=False, **_ARITHMETIC)(function))
+    return cast(Function, numba.njit(forceinline=True, **_FOR_KERNELS)(function))
+
+
+def routine(function: Function) -> Function:
+    """A helper that is too long to copy into each caller: that would take half a minute to compile."""
+    return cast(Function, numba.njit(**_FOR_KERNELS)(function))

@@ -7,7 +7,7 @@ from models.arrays import Floats, Ints
 from models.tasks import COLUMN, TASKS
 
 # The worst of many doubtful passages is high by chance. Its odds are divided by this power of their number.
-_CHANCE_POWER = 0.5
+_CHANCE_POWER = 0.4
 OUT_OF_CONTEXT = 6.0  # An excerpt's odds are divided by this, as a sentence often sounds worse alone.
 
 

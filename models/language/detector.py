@@ -20,13 +20,14 @@ _OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u036f\u0900-\u097f\u1d00-\u2c00\uff00-\
 def foreign_language(text: str, strangeness: float) -> str | None:
     """Its code, if a doubtful text is clearly in another language. A few words in our own scripts never are."""
     sample = _sample(text)
-    if len(sample.split()) < _FEWEST_WORDS and len(_OTHER_SCRIPT.findall(sample)) < _FEWEST_LETTERS_OF_OTHER_SCRIPTS:
+    words = sum(any(map(str.isalpha, word)) for word in sample.split())
+    if words < _FEWEST_WORDS and len(_OTHER_SCRIPT.findall(sample)) < _FEWEST_LETTERS_OF_OTHER_SCRIPTS:
         return None
     language, confidence = _detect(sample)
     return language if language not in _SUPPORTED and strangeness + _DETECTOR_WEIGHT * confidence > _FOREIGN else None
 
 
-def is_certainly(language: str, text: str) -> bool:
+def is_certainly(language: str | None, text: str) -> bool:
     detected, confidence = _detect(_sample(text))
     return detected == language and confidence > _CERTAIN
 

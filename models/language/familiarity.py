@@ -32,9 +32,9 @@ def word_counts(tokens: Tokens) -> Floats:
         for token in range(start, start + tokens.lengths[passage]):
             word, shape = tokens.ids[token], tokens.shapes[token]
             is_number = tokens.words.codes[tokens.words.bounds[word]] <= _NINE
-            may_be_name = shape[CAPITALS] == 1 and token > start
+            rarity = tokens.traits[word, RARITY]
+            may_be_name = shape[CAPITALS] == 1 and token > start and not 0 < rarity < _NEUTRAL_RARITY
             if shape[SPAN_KIND] == WORD and not is_number and not may_be_name:
-                rarity = tokens.traits[word, RARITY]
                 counts[passage, 0] += 1
                 counts[passage, 1] += rarity if rarity else _UNKNOWN_RARITY
                 counts[passage, 2] += tokens.traits[word, HINDI] > HINDI_WORD and shape[LENGTH] > 2

@@ -10,7 +10,8 @@ from models.language.familiarity import familiar_stretches
 from models.passages import OUT_OF_CONTEXT, with_odds_divided, worst_of
 from models.tasks import COLUMN
 
-_ABUSIVE, _BLATANT = 0.75, 0.9  # Of toxicity.
+_ABUSIVE, _BLATANT = 0.8, 0.9  # Of toxicity.
+_LONG = 200  # Characters.
 
 
 def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) -> dict[int, str]:
@@ -21,8 +22,10 @@ def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) 
     """
     doubtful = np.flatnonzero(scored.strangeness > DOUBTFUL).tolist()
     found = {post: code for post in doubtful if (code := foreign_language(texts[post], scored.strangeness[post]))}
-    by_post = familiar_stretches([texts[post] for post in found], ensemble.lexicon) if found else []
-    if not (stretches := [(post, stretch) for post, each in zip(found, by_post, strict=True) for stretch in each]):
+    # Long padding drowns an insult even where the detector can't name its language.
+    padded = [post for post in doubtful if post in found or len(texts[post]) > _LONG]
+    by_post = familiar_stretches([texts[post] for post in padded], ensemble.lexicon) if padded else []
+    if not (stretches := [(post, stretch) for post, each in zip(padded, by_post, strict=True) for stretch in each]):
         return found
     alone = ensemble.score([stretch.text for _, stretch in stretches])
     toxicities = alone.scores[:, COLUMN["toxicity"]].tolist()
@@ -33,7 +36,7 @@ def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) 
     for row, ((post, stretch), toxicity) in enumerate(zip(stretches, toxicities, strict=True)):
         is_blatant = toxicity > _BLATANT and " " in stretch.text and stretch.text.isascii()
         # Swedish "är slut" and German "in die" are not ours.
-        if stretch.is_sure or is_blatant or (toxicity > _ABUSIVE and not is_certainly(found[post], stretch.text)):
+        if stretch.is_sure or is_blatant or (toxicity > _ABUSIVE and not is_certainly(found.get(post), stretch.text)):
             ours.setdefault(post, []).append(row)
     for post, rows in ours.items():
         for scores in (scored.scores, scored.text_scores):

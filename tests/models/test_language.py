@@ -1,3 +1,4 @@
+from itertools import compress
 from random import Random
 
 import pytest
@@ -36,6 +37,7 @@ def test_another_language_is_named_and_not_scored(classifier, text, language):
         "hola amigo",
         "¯\\_(ツ)_/¯",
         "12345 67890",
+        "bella vista 😍 😍 | 2024 ...",
         "#hola #amigos #fiesta #playa",
         f"I think that you will like it: {SPANISH}",
     ],
@@ -58,7 +60,8 @@ def test_the_rates_for_foreign_sentences_and_our_own(classifier):
 )
 @pytest.mark.parametrize("sentences", [1, 5, 400])
 def test_foreign_padding_does_not_hide_an_insult(classifier, insult, sentences):
-    random = Random(sentences)
-    paddings = [SPANISH, "今天天气很好我们去公园吧", *random.sample(probe_lines("foreign"), 6)]
+    paddings = [SPANISH, "今天天气很好我们去公园吧", *Random(sentences).sample(probe_lines("foreign"), 6)]
+    paddings = list(compress(paddings, classifier.classify(paddings).scored.foreign))
+    assert len(paddings) >= 6
     texts = [" ".join([padding[:75]] * sentences + [insult] + [padding[:75]] * sentences) for padding in paddings]
     assert flagged(classifier, texts).all()

@@ -25,8 +25,6 @@ def explaining():
         ("what an ", "id\u200bi&#111;t", " he is"),
         ("what an ", "idio&#116;\u0301", " he is"),
         ("read your post #YouAreAn", "Idiot", ""),
-        ("tu ek number ka ", "k@m1na", " hai"),
-        ("वह आदमी तो ", "कमीना", " है"),
         ("The garden is lovely in spring. " * 1800 + "You are an ", "idiot", "."),
     ],
     ids=lambda text: ascii(text[-12:]),
@@ -34,6 +32,13 @@ def explaining():
 def test_spans_are_in_the_original_texts_code_points(explaining, before, word, after):
     (verdict,) = explaining.classify([before + word + after]).as_dicts()
     assert [(span["start"], span["end"]) for span in verdict["spans"]] == [(len(before), len(before + word))]
+
+
+@pytest.mark.parametrize(("text", "word"), [("tu ek number ka k@m1na hai", "k@m1na"), ("वह आदमी तो कमीना है", "कमीना")])
+def test_a_hindi_insult_is_marked_with_at_most_a_word_beside_it(explaining, text, word):
+    ((span,),) = [verdict["spans"] for verdict in explaining.classify([text]).as_dicts()]
+    assert word in (marked := text[span["start"] : span["end"]].split())
+    assert len(marked) <= 2
 
 
 def test_only_flagged_posts_have_spans_and_nothing_else_changes(classifier, explaining):

@@ -1,19 +1,20 @@
 """Words run together: youareanidiot, ShutUp."""
 
 from models.arrays import Chars
-from models.jit import helper
+from models.jit import helper, routine
 from models.text.alphabet import code_of, is_capital
 from models.text.disguises.page import Page, blank
-from models.text.lexicon import UNKNOWN, Lexicon, is_hostile, is_plain_word, is_profane, rarity_of
+from models.text.lexicon import UNKNOWN, Lexicon, is_hindi, is_hostile, is_plain_word, is_profane, rarity_of
 from models.text.segment import Parts, segment
 
 _SHORTEST, _TOO_LONG_FOR_A_WORD = 5, 14
 _EVERYDAY = 7.5  # The rarity of such words as "off" and "tum".
 _RARE = 12.5  # Where joining is a habit, such a word may be a join that others made too.
+_VOWELS = tuple(map(ord, "aeiou"))
 _TINY_WORD = 6.5  # And of those of one or two letters that may be split off.
 
 
-@helper
+@routine
 def split_joined(page: Page, start: int, end: int, eager: bool, lexicon: Lexicon, parts: Parts) -> int:
     """Split the last word on the page if it is clearly several."""
     word = page.chars[start:end]
@@ -28,7 +29,7 @@ def split_joined(page: Page, start: int, end: int, eager: bool, lexicon: Lexicon
 
 @helper
 def _is_several(word: Chars, likely: bool, lexicon: Lexicon, parts: Parts) -> bool:
-    count = plain = tiny = odd_tiny = everyday = profane = hostile = part = length = 0
+    count = plain = tiny = odd_tiny = everyday = profane = hostile = hindi = part = length = 0
     while part < len(word):
         length = parts.ends[part] - part
         rarity = rarity_of(lexicon, word[part : part + length])
@@ -37,6 +38,7 @@ def _is_several(word: Chars, likely: bool, lexicon: Lexicon, parts: Parts) -> bo
         rude = is_profane(lexicon, word[part : part + length])
         profane += rude
         hostile += is_hostile(lexicon, word[part : part + length])
+        hindi += is_hindi(lexicon, word[part : part + length])
         everyday += rarity < _EVERYDAY and length > 2 and not rude
         everyday += part > 0 and is_capital(word[part]) and not is_capital(word[part - 1])
         part += length
@@ -49,10 +51,12 @@ def _is_several(word: Chars, likely: bool, lexicon: Lexicon, parts: Parts) -> bo
     may_be_word = not (likely or many_syllables) and (
         length == 1 or odd_tiny or (tiny and count > 2 and len(word) < 10)
     )
-    return plain == count and not may_be_name and not may_be_word
+    # Nor is banayenge two words: most Hinglish that the lexicon lacks is a known stem with a known ending.
+    may_be_inflected = count == 2 and hindi > 0 and code_of(word[parts.ends[0]]) in _VOWELS and not (likely or profane)
+    return plain == count and not (may_be_name or may_be_word or may_be_inflected)
 
 
-@helper
+@routine
 def space_out(page: Page, start: int, end: int, parts: Parts) -> int:
     """Put a space between the parts of the last word on the page."""
     length = end - start

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Chars
-from models.jit import helper
+from models.jit import helper, routine
 from models.text.alphabet import CAPITAL, DIGIT, LETTER, char_of, class_of, code_of, is_alphanumeric, is_capital
 from models.text.disguises.page import Page
 from models.text.hashing import hash_of
@@ -45,7 +45,7 @@ def may_open_word(char: int) -> bool:
     return code_of(char) in _OPENERS
 
 
-@helper
+@routine
 def measure(text: Chars, start: int) -> Typed:
     """The word that starts here, with any signs that may be letters."""
     end, letters, digits, run, longest_run = start + 1, 0, 0, 0, 1
@@ -65,7 +65,7 @@ def measure(text: Chars, start: int) -> Typed:
     return Typed(end, letters, digits, end - start - letters, longest_run)
 
 
-@helper
+@routine
 def respell(
     text: Chars, start: int, typed: Typed, rarity: float, eager: bool, lexicon: Lexicon, page: Page, written: int
 ) -> int:
@@ -108,7 +108,7 @@ def may_be_letter(char: int) -> bool:
     return class_of(char) == LETTER or (code_of(char) < _CODES and _CHOICES[code_of(char)] > 0)
 
 
-@helper
+@routine
 def likeliest_reading(
     text: Chars, start: int, end: int, lexicon: Lexicon, page: Page, written: int
 ) -> tuple[int, float]:
@@ -128,7 +128,7 @@ def likeliest_reading(
     return best, least
 
 
-@helper
+@routine
 def write_reading(text: Chars, start: int, end: int, reading: int, page: Page, written: int) -> tuple[int, int]:
     """Also count the readings. A run of one character is one letter or two: in reading 0, two only if typed so."""
     readings = 1

@@ -1,7 +1,7 @@
 """Words pulled apart: m o r o n, f.u.c.k, क मी ना, id iot."""
 
 from models.arrays import Chars
-from models.jit import helper
+from models.jit import helper, routine
 from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
 from models.text.disguises.joined import space_out, split_joined
 from models.text.disguises.page import Page, copy
@@ -33,7 +33,7 @@ def piece_end(text: Chars, start: int) -> int:
     return start if end < len(text) and is_alphanumeric(text[end]) else end
 
 
-@helper
+@routine
 def join_pieces(
     text: Chars, start: int, eager: bool, lexicon: Lexicon, parts: Parts, page: Page, written: int
 ) -> tuple[int, int]:
@@ -42,7 +42,7 @@ def join_pieces(
     gap = _gap(text, first_end) if first_end > start else 0
     if not gap or piece_end(text, first_end + gap) == first_end + gap:
         return start, written
-    pieces = odd = letters = 0
+    pieces = odd = letters = marks = 0
     piece, end, after, as_typed = start, start, written, 0.0
     while piece_end(text, piece) > piece and after - written < LONGEST_RUN - _LONGEST_PIECE:
         next_end = piece_end(text, piece)
@@ -52,13 +52,14 @@ def join_pieces(
         if class_of(text[piece]) != LETTER and not is_alphanumeric(text[piece]) and not same_gap:
             break
         end, after, pieces = next_end, copy(text, piece, next_end, page, after), pieces + 1
-        letters += class_of(text[piece]) == LETTER
+        letters, marks = letters + (class_of(text[piece]) == LETTER), marks + is_mark(text[piece])
         rarity = min(rarity_of(lexicon, text[piece:end]), _RAREST_SHORT_WORD)
         odd, as_typed = odd + (class_of(text[piece]) == LETTER and rarity > _STANDS_ALONE), as_typed + rarity
         if not same_gap:
             break
         piece = end + gap
-    suspect = after - written > 2 and (odd >= 2 or class_of(text[first_end]) != SPACE)
+    many = pieces > _SURE_PIECES and code_of(text[start]) < 128
+    suspect = after - written > 2 and (many or odd >= 2 or class_of(text[first_end]) != SPACE)
     if pieces < 2 or not letters:
         return start, written
     if letters < pieces:
@@ -72,13 +73,13 @@ def join_pieces(
     segment(page.chars[written:after], True, lexicon, parts)
     # Hindi has many words of one syllable. A run of them reads no better joined.
     reads_better = parts.costs[0] < as_typed
-    if code_of(text[start]) > 127 and not eager:  # Nor does a recited alphabet.
+    if code_of(text[start]) > 127 and not (eager or marks):  # Nor does a recited alphabet.
         reads_better &= rarity_of(lexicon, page.chars[written : written + parts.ends[0]]) < UNKNOWN
         reads_better &= parts.costs[0] < _COST_OF_WORDS * (after - written)
     return (end, space_out(page, written, after, parts)) if reads_better else (start, written)
 
 
-@helper
+@routine
 def join_halves(
     text: Chars, start: int, end: int, rarity: float, lexicon: Lexicon, page: Page, written: int
 ) -> tuple[int, int]:

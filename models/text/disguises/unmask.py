@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Chars, Ints
-from models.jit import helper, kernel
+from models.jit import helper, kernel, routine
 from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
 from models.text.disguises.joined import split_joined
 from models.text.disguises.page import Page, blank, copy
@@ -41,16 +41,17 @@ def unmask(chars: Chars, text_bounds: Ints, lexicon: Lexicon) -> tuple[Page, Int
     parts = room_for_parts()
     for index in range(len(text_bounds) - 1):
         text = chars[: text_bounds[index + 1]]
-        habits = _Habits(False, False, False)
+        # Adding makes them 64 bits wide like all later places, or everything would be compiled twice.
+        start, written, habits = text_bounds[index] + 0, bounds[index] + 0, _Habits(False, False, False)
         for _ in range(2):
-            bounds[index + 1], found = _rewrite(text, text_bounds[index], habits, lexicon, parts, page, bounds[index])
+            bounds[index + 1], found = _rewrite(text, start, habits, lexicon, parts, page, written)
             if not (found.respells or found.spaces or found.joins):
                 break
             habits = found
     return Page(page.chars[: bounds[-1]], page.places[: bounds[-1]]), bounds
 
 
-@helper
+@routine
 def _rewrite(
     text: Chars, start: int, habits: _Habits, lexicon: Lexicon, parts: Parts, page: Page, written: int
 ) -> tuple[int, _Habits]:
@@ -92,7 +93,7 @@ def _common_word_end(text: Chars, start: int, lexicon: Lexicon) -> int:
     return end if 0 < lexicon.traits[row_of(lexicon, state), RARITY] < _COMMON else start
 
 
-@helper
+@routine
 def _word(
     text: Chars, start: int, habits: _Habits, lexicon: Lexicon, parts: Parts, page: Page, written: int
 ) -> tuple[int, int, int]:
@@ -126,7 +127,7 @@ def _word(
     return end, copy(text, start, end, page, written), _PLAIN
 
 
-@helper
+@routine
 def _sign(
     text: Chars,
     start: int,
