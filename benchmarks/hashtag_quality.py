@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from random import Random
 
 import click
 import numpy as np
@@ -14,11 +15,11 @@ from benchmarks.commands import publish
 from benchmarks.learner import running_learner, tagged_tweets
 from models.classifier import Classifier
 from models.tasks import TASKS
-from training.corpus import invented_name
 from training.fit_stacker import cross_entropies
 from training.labelled import Labelled, concatenate
 from training.recipe import load_recipe
 from training.sources import read_source
+from training.synthetic.noise import invented_name
 from worker.hashtags.similar import TagSearch
 from worker.hashtags.store import VectorStore
 from worker.local.stack import Stack, local_stack
@@ -33,7 +34,7 @@ def renamer(new_names: dict[str, str]) -> Callable[[str], str]:
 
 
 def unseen_names(tags: list[str]) -> dict[str, str]:
-    generator = np.random.default_rng(0)
+    generator = Random(0)
     return {tag: f"{invented_name(generator)}{number}" for number, tag in enumerate(tags)}
 
 
