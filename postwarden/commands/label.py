@@ -76,6 +76,7 @@ def classify(settings: Settings, file: BufferedIOBase | None, text: str | None) 
     if text is not None and file:
         raise click.UsageError("Give a file or --text, not both.")
     if text is not None:
+        text = text.encode(errors="surrogateescape").decode(errors="replace")  # An ASCII locale leaves UTF-8 as bytes.
         file = BytesIO(json.dumps({"text": text}).encode())
     elif not file and (not sys.stdin or sys.stdin.isatty()):
         raise click.UsageError("Give a file or --text, or pipe posts in.")

@@ -14,6 +14,12 @@ def test_classify_text():
     assert (result.returncode, verdict["id"], verdict["action"], result.stderr) == (0, "1", "block", b"")
 
 
+def test_classify_text_reads_hindi_in_an_ascii_locale():
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    (verdict,) = json_lines(postwarden("classify", "--text", "आप कैसे हैं", env=environment).stdout)
+    assert verdict["language"] == "hi"
+
+
 def test_classify_keeps_order_and_goes_on_past_a_bad_row(tmp_path):
     posts = [{"id": 7, "text": "hello", "meta": {"room": "lobby"}}, {"id": "x", "body": "secret"}, {"text": ""}]
     (tmp_path / "posts.jsonl").write_bytes(as_lines(posts))
