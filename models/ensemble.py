@@ -78,8 +78,9 @@ class Ensemble:
         blank, no = np.ones((count, OUTPUTS), np.float32), np.zeros(count, bool)
         scored = Scored(blank, blank.copy(), no, ~no, np.zeros(count, np.float32), no.copy())
         posts, firsts = np.unique(reading.posts, return_index=True)
-        scored.scores[posts] = post_scores(scores, reading.is_excerpt, reading.posts, firsts)
-        scored.text_scores[posts] = post_scores(text_scores, reading.is_excerpt, reading.posts, firsts)
+        scored.scores[posts] = scored.text_scores[posts] = post_scores(scores, reading.is_excerpt, firsts)
+        if text_scores is not scores:
+            scored.text_scores[posts] = post_scores(text_scores, reading.is_excerpt, firsts)
         evidence = np.add.reduceat(reading.features[:, HINDI_EVIDENCE] * reading.lengths, firsts)
         scored.hindi[posts] = evidence > _HINDI_MARGIN
         scored.empty[posts] = False

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats
 from models.tasks import COLUMN, TASKS
 
 # The worst of many doubtful passages is high by chance. Its odds are divided by this power of their number.
@@ -11,16 +11,16 @@ _CHANCE_POWER = 0.4
 OUT_OF_CONTEXT = 6.0  # An excerpt's odds are divided by this, as a sentence often sounds worse alone.
 
 
-def post_scores(scores: Floats, is_excerpt: NDArray[np.bool_], posts: Ints, firsts: NDArray[np.intp]) -> Floats:
+def post_scores(scores: Floats, is_excerpt: NDArray[np.bool_], firsts: NDArray[np.intp]) -> Floats:
     """A post is as bad as its worst passage. Plainly harmless ones take nothing off, so padding doesn't help."""
     sizes, by_post = np.diff(firsts, append=len(scores)), scores[firsts]
     if (long := sizes > 1).any():
         rows = np.repeat(long, sizes)
-        by_post[long] = _of_long_posts(scores[rows], is_excerpt[rows], posts[rows], sizes[long])
+        by_post[long] = _of_long_posts(scores[rows], is_excerpt[rows], sizes[long])
     return by_post
 
 
-def _of_long_posts(scores: Floats, is_excerpt: NDArray[np.bool_], posts: Ints, sizes: NDArray[np.intp]) -> Floats:
+def _of_long_posts(scores: Floats, is_excerpt: NDArray[np.bool_], sizes: NDArray[np.intp]) -> Floats:
     firsts = sizes.cumsum() - sizes
     divisors, toxicity = np.where(is_excerpt, OUT_OF_CONTEXT, 1), scores[:, COLUMN["toxicity"]]
     doubts = 4 * toxicity * (1 - toxicity) * ~is_excerpt
@@ -28,16 +28,17 @@ def _of_long_posts(scores: Floats, is_excerpt: NDArray[np.bool_], posts: Ints, s
     divisors = divisors * np.repeat((1 + others) ** _CHANCE_POWER, sizes)
     lowered, changed = scores.copy(), divisors > 1
     lowered[changed] = with_odds_divided(scores[changed], divisors[changed].astype(np.float32))
-    return _worst(lowered, posts, firsts)
+    return _worst(lowered, sizes)
 
 
 def worst_of(scores: Floats) -> Floats:
-    worst: Floats = _worst(scores, np.zeros(len(scores), np.int32), np.zeros(1, np.intp))[0]
+    worst: Floats = _worst(scores, np.array([len(scores)]))[0]
     return worst
 
 
-def _worst(scores: Floats, posts: Ints, firsts: NDArray[np.intp]) -> Floats:
+def _worst(scores: Floats, sizes: NDArray[np.intp]) -> Floats:
     """For each post: each attribute's highest score, and for the other tasks those of its least harmless passage."""
+    firsts, posts = sizes.cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes)
     worst = np.maximum.reduceat(scores, firsts)
     for task in TASKS:
         if task.exclusive:

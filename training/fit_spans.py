@@ -12,7 +12,7 @@ from models.bundle import Bundle, SpanModel
 from models.device import CPU
 from models.ensemble import Ensemble
 from models.spans import Span, mark, word_features
-from models.text.lexicon import BLAME, with_trait
+from models.text.lexicon import BLAME, traits_of, with_trait
 from models.text.tokens import Tokens, tokenise
 from models.text.words import FIRST_OFFSET, LAST_OFFSET
 from training.fit_stacker import repeatable
@@ -47,9 +47,9 @@ def with_spans(bundle: Bundle, data: Path, recipe: SpanRecipe, seed: int) -> Bun
         folds.append((tokens, _is_marked(tokens, marked[fold::_FOLDS])))
     # A word's blame comes from the other folds, or the trees would trust it more than new posts will bear out.
     features = []
-    for fold in range(_FOLDS):
+    for fold, (tokens, _) in enumerate(folds):
         lexicon = with_trait(bundle.lexicon, BLAME, *_blame(folds[:fold] + folds[fold + 1 :]))
-        features.append(word_features(tokenise(texts[fold::_FOLDS], lexicon), ensemble))
+        features.append(word_features(tokens._replace(traits=traits_of(lexicon, tokens.words.hashes)), ensemble))
     labels = [is_marked for _, is_marked in folds]
 
     held_out = np.asarray(_fit(features[1:], labels[1:], recipe, seed).predict(features[0]), np.float32)
