@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from models.errors import PostwardenError
-from postwarden.commands import hashtags, label, learn, local, teach
+from postwarden.commands import evaluate, hashtags, label, local, teach, train
 from worker.logs import start_logging
 
 _INTERRUPTED = 130
@@ -23,8 +23,8 @@ _INTERRUPTED = 130
         label.publish,
         label.tail,
         label.replay,
-        learn.train,
-        learn.evaluate,
+        train.train,
+        evaluate.evaluate,
         teach.teach,
         local.stack,
         local.demo,
