@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from models.files.columns import FILE_FORMATS, Columns
 from worker.settings import SASL_SETTINGS, TLS_SETTINGS, Settings, flag
 
 Command = Callable[..., Any]
@@ -15,6 +16,11 @@ MODEL = ("model", "device", "policy", "explain", "redis_url")
 METRICS = ("metrics_port", "metrics_host", "stall_timeout")
 CLUSTER = ("brokers", "partitions", "security_protocol", *TLS_SETTINGS, *SASL_SETTINGS)
 _SECRETS = {setting.name for setting in fields(Settings) if not setting.repr}
+_COLUMN_HELP = {
+    "text": "The column or JSON field of the text.  [default: text]",
+    "id": "That of the id.  [default: id, else the row's number]",
+    "label": "That of the label, whose values tell the question.  [default: label, decision or a question's name]",
+}
 
 
 class _DiscreetOption(click.Option):
@@ -52,6 +58,29 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
                 show_default=True,
                 show_envvar=True,
             )(gather)
+        return gather
+
+    return decorate
+
+
+def with_columns(labels: bool = True) -> Callable[[Command], Command]:
+    """Give a command the flags that say how to read a file, and pass it one `columns`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gather(*settings: Settings, file_format: str, **arguments: Any) -> Any:
+            text, row_id, label = (arguments.pop(f"{name}_column", None) for name in _COLUMN_HELP)
+            return command(*settings, columns=Columns(text, row_id, label, file_format), **arguments)
+
+        click.option(
+            "--file-format",
+            type=click.Choice(FILE_FORMATS, case_sensitive=False),
+            default="auto",
+            help="For a file whose name and first lines leave it in doubt.",
+        )(gather)
+        for name, help_text in reversed(_COLUMN_HELP.items()):
+            if labels or name != "label":
+                click.option(f"--{name}-column", metavar="NAME", help=help_text)(gather)
         return gather
 
     return decorate

@@ -1,9 +1,8 @@
-"""Read files of posts that people have labelled: TRAC-1, OLID, Jigsaw, or a table with the same columns."""
+"""Read files of posts that people have labelled: TRAC-1, OLID, Jigsaw, or their own."""
 
-import csv
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,27 +10,29 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats
 from models.errors import PostwardenError
-from models.questions import QUESTIONS
+from models.files.columns import PUBLIC_NAMES, USUAL_COLUMNS, Columns
+from models.files.faults import BadRow, Refuse
+from models.files.fields import Fields, read_fields
 from models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE, OUTPUTS
+from training.label_values import ANSWERS, MEANINGS, UNLABELLED, Meanings, choices, question_of, spelling
 
-UNLABELLED = -1
-ANSWERS = {question.name: tuple(question.answers) for question in QUESTIONS} | dict.fromkeys(
-    ATTRIBUTES.classes, ("0", "1")
-)
-PUBLIC_NAMES = {
-    "tweet": "text",
-    "comment_text": "text",
-    "subtask_a": "offense",
-    "subtask_b": "type",
-    "subtask_c": "target",
-    "toxic": "toxicity",
-    "severe_toxic": "severe_toxicity",
-    "obscene": "profanity",
-    "identity_hate": "identity_attack",
-}
-_TRAC_COLUMNS = ["id", "text", "aggression"]
+__all__ = [
+    "ANSWERS",
+    "PUBLIC_NAMES",
+    "UNLABELLED",
+    "Labelled",
+    "concatenate",
+    "from_rows",
+    "read_labelled",
+    "read_table",
+]
+
 _OLID_TESTS = {"testset-levela": "offense", "testset-levelb": "type", "testset-levelc": "target"}
-_BLANKS = ("", "NULL")
+_PLAIN_COLUMNS = ("label", "decision")
+_EVERYDAY_WORDS = ("type", "target")  # Many files have a column of that name which is no label.
+
+_Numbered = list[tuple[int, Fields]]
+_LabelColumns = dict[str, tuple[str, Meanings]]  # For each column: its question, and what its values mean.
 
 
 @dataclass(frozen=True)
@@ -68,57 +69,77 @@ def concatenate(parts: list[Labelled]) -> Labelled:
     )
 
 
-def read_labelled(path: Path) -> Labelled:
-    rows = read_table(path)
+def read_labelled(path: Path, columns: Columns = USUAL_COLUMNS, refuse: Refuse | None = None) -> Labelled:
+    """A bad row raises, unless there is a `refuse` to tell; then it is left out."""
+    refuse = refuse or partial(_stop, path)
+    rows = _good_rows(path, columns, refuse)
     if question := _OLID_TESTS.get(path.stem):
         gold_path = path.with_name(path.stem.replace("testset", "labels") + ".csv")
-        gold = {cells[0]: cells[-1] for cells in _cells(gold_path)}
-        rows = [row | {question: gold.get(row.get("id", ""), "")} for row in rows]
-    labelled = from_rows(rows, path)
+        gold = dict(line["text"].partition(",")[::2] for line in read_table(gold_path, Columns(file_format="lines")))
+        rows = [(number, row | {question: gold.get(row.get("id", ""), "")}) for number, row in rows]
+    if not rows:
+        raise PostwardenError(f"{path} has no rows that can be read: give it a text and a label on each")
+    labelled = _labelled(rows, _label_columns(rows, columns, path), refuse)
     if all((answers == UNLABELLED).all() for answers in labelled.labels.values()):
-        raise PostwardenError(f"{path} has no labels: give it a column named one of {', '.join(ANSWERS)}")
+        raise PostwardenError(
+            f"{path} has no labels: name their column with --label-column, "
+            f"or call it one of {', '.join([*_PLAIN_COLUMNS, *ANSWERS])}"
+        )
     return labelled
 
 
-def read_table(path: Path) -> list[dict[str, str]]:
-    """Rows keyed by this project's names for the columns."""
-    table = list(_cells(path))
-    if table and len(table[0]) == len(_TRAC_COLUMNS) and table[0][-1].strip().upper() in AGGRESSION.classes:
-        table.insert(0, _TRAC_COLUMNS)
-    header = [PUBLIC_NAMES.get(name := cell.strip().lower(), name) for cell in table[0]] if table else []
-    if "text" not in header:
-        raise PostwardenError(
-            f"{path} has no text column: its very first row must name the columns, 'text' among them, "
-            "with commas between (tabs in a .tsv file, never semicolons)"
-        )
-    for number, cells in enumerate(table[1:], start=1):
-        if any(cells[len(header) :]):
-            raise PostwardenError(f"{path}, row {number}: more cells than columns; put quotes round the text")
-    return [dict(zip(header, cells, strict=False)) for cells in table[1:]]
+def read_table(path: Path, columns: Columns = USUAL_COLUMNS) -> list[Fields]:
+    """Rows keyed by this project's names for the columns. A bad row raises."""
+    return [row for _, row in _good_rows(path, columns, partial(_stop, path))]
 
 
-def from_rows(rows: list[dict[str, str]], path: Path) -> Labelled:
+def from_rows(rows: list[Fields], path: Path) -> Labelled:
+    by_name = {name: (name, meanings) for name, meanings in MEANINGS.items()}
+    return _labelled(list(enumerate(rows, start=1)), by_name, partial(_stop, path))
+
+
+def _stop(path: Path, number: int, fault: BadRow) -> None:
+    raise PostwardenError(f"{path}, row {number}: {fault.detail}")
+
+
+def _good_rows(path: Path, columns: Columns, refuse: Refuse) -> _Numbered:
+    rows = []
+    for number, row in read_fields(path, columns):
+        if isinstance(row, BadRow):
+            refuse(number, row)
+        else:
+            rows.append((number, row))
+    return rows
+
+
+def _label_columns(rows: _Numbered, columns: Columns, path: Path) -> _LabelColumns:
+    def by_values(column: str, given_name: str) -> _LabelColumns:
+        return {column: question_of(given_name, ((number, row.get(column, "")) for number, row in rows), path)}
+
+    def has_labels(name: str) -> bool:
+        unknown = UNLABELLED if name in _EVERYDAY_WORDS else None
+        return any(MEANINGS[name].get(spelling(row.get(name, "")), unknown) != UNLABELLED for _, row in rows)
+
+    if columns.label:
+        return by_values("label", columns.label)
+    present = set[str]().union(*(row for _, row in rows))
+    if named := {name: (name, MEANINGS[name]) for name in ANSWERS if name in present and has_labels(name)}:
+        return named
+    if len(plain := [name for name in _PLAIN_COLUMNS if name in present]) > 1:
+        raise PostwardenError(f"{path} has both `label` and `decision`: choose one with --label-column")
+    return by_values(plain[0], plain[0]) if plain else {}
+
+
+def _labelled(rows: _Numbered, label_columns: _LabelColumns, refuse: Refuse) -> Labelled:
     labels = {name: np.full(len(rows), UNLABELLED, np.int8) for name in ANSWERS}
-    for index, row in enumerate(rows):
-        for name in ANSWERS.keys() & row.keys():
-            label = row[name].strip().upper().removesuffix(".0")
-            if label in ANSWERS[name]:
-                labels[name][index] = ANSWERS[name].index(label)
-            elif label not in _BLANKS:
-                raise PostwardenError(f"{path}, row {index + 1}: {name} must be one of {', '.join(ANSWERS[name])}")
-    ids = [row.get("id", str(number)) for number, row in enumerate(rows, start=1)]
-    return Labelled(ids, [row.get("text", "") for row in rows], labels)
-
-
-def _cells(path: Path) -> Iterator[list[str]]:
-    csv.field_size_limit(sys.maxsize)
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            # OLID's TSV has no quoting, and tweets that open with a quotation mark.
-            tabs = path.suffix.lower() == ".tsv"
-            reader = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE) if tabs else csv.reader(file, strict=True)
-            yield from (cells for cells in reader if any(map(str.strip, cells)))
-    except UnicodeDecodeError:
-        raise PostwardenError(f"{path} is not UTF-8: save it as UTF-8") from None
-    except csv.Error as error:
-        raise PostwardenError(f"{path}, line {reader.line_num}: broken CSV ({error}); check its quotes") from None
+    is_good = [True] * len(rows)
+    for index, (number, row) in enumerate(rows):
+        for column in filter(row.__contains__, label_columns):
+            question, meanings = label_columns[column]
+            if (answer := meanings.get(spelling(row[column]))) is None:
+                refuse(number, BadRow("invalid_label", f"{column} must be {choices(question)}"))
+                is_good[index] = False
+                break
+            labels[question][index] = answer
+    ids = [row.get("id") or str(number) for number, row in rows]
+    return Labelled(ids, [row.get("text", "") for _, row in rows], labels).where(is_good)

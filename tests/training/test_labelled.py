@@ -48,12 +48,12 @@ def test_a_table_as_a_spreadsheet_saves_it(read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "no text column"),
+        ("", "has no rows"),
         ("body,offense\na,OFF", "no text column"),
-        ("text,label\na,OFF", "has no labels"),
+        ("text,verdict\na,OFF", "has no labels"),
         ("text,offense\na,OFF\nb,rude", "row 2: offense must be one of NOT, OFF"),
-        ("text,offense\na, b,OFF", "row 1: more cells than columns"),
-        ('text,offense\n"a,OFF\nb,NOT', "broken CSV"),
+        ("text,offense\na, b,OFF", "row 1: line 2 has more cells than columns"),
+        ('text,offense\n"a,OFF\nb,NOT', "row 1: a quote on line 2 is not closed"),
         (b"text,offense\ncaf\xe9,NOT", "not UTF-8"),
     ],
 )

@@ -34,10 +34,9 @@ def test_each_form_gives_the_same_texts(tmp_path, name, content):
     [
         ("a.txt", b"caf\xe9", "not UTF-8"),
         ("a.txt", b" \n", "no texts"),
-        ("a.jsonl", b"{}", "can't tell"),
+        ("a.jsonl", b"{}", "row 1: the row has no text"),
         ("a.csv", b"text,language\nhola,es\n", "row 1: language must be"),
-        ("a.csv.gz", b"text\nhello\n", "no whole, gzipped"),
-        ("a.csv.gz", gzip.compress(b"text\nhello\n", mtime=0)[:-9], "no whole, gzipped"),
+        ("a.csv.gz", gzip.compress(b"text\nhello\n", mtime=0)[:-9], "no whole gzip"),
         ("a.csv.gz", gzip.compress(b"body\nhello\n", mtime=0), "no text column"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

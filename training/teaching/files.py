@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +29,7 @@ class Text(NamedTuple):
 
 def read_texts(path: Path) -> list[Text]:
     texts = []
-    for number, row in enumerate(_rows(path), start=1):
+    for number, row in enumerate(read_table(path), start=1):
         text, language, origin = (squeeze(row.get(name) or "") for name in Text._fields)
         entry = Text(text if origin else text[:_LONGEST_POST].rstrip(), language.lower(), origin.lower() or "post")
         if entry.language not in ("", *_LANGUAGES) or entry.origin not in _ORIGINS:
@@ -63,23 +62,3 @@ def write_labels(path: Path, texts: list[Text], scores: Floats) -> None:
     rounded = scores.astype(np.float64).round(3)
     writer.writerows([*text, *(f"{score:g}" for score in row)] for text, row in zip(texts, rounded, strict=True))
     write_whole(path, gzip.compress(table.getvalue().encode(), mtime=0))
-
-
-def _rows(path: Path) -> list[dict[str, str]]:
-    name = path.name.lower()
-    if name.endswith((".csv", ".tsv")):
-        return read_table(path)
-    try:
-        if name.endswith(".txt"):
-            return [{"text": line} for line in path.read_text("utf-8-sig").split("\n")]
-        if name.endswith(".csv.gz"):
-            with gzip.open(path, "rt", encoding="utf-8-sig", newline="") as file:
-                reader = csv.DictReader(file, strict=True)
-                if "text" not in (reader.fieldnames or ()):
-                    raise PostwardenError(f"{path} has no text column: name it in the first row")
-                return list(reader)
-    except UnicodeDecodeError:
-        raise PostwardenError(f"{path} is not UTF-8: save it as UTF-8") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error, csv.Error) as error:
-        raise PostwardenError(f"{path} is no whole, gzipped CSV file ({error}): copy or make it again") from None
-    raise PostwardenError(f"can't tell what {path} holds: give a .csv.gz, .csv, .tsv or .txt file")

@@ -1,0 +1,74 @@
+"""Tell a file's format from its name and its first lines, or say that it can't be told."""
+
+import re
+from collections import Counter
+from pathlib import PurePath
+
+from models.errors import SettingError
+from models.files.columns import Columns
+from models.files.header import DELIMITERS, LINES_SEARCHED, Header, find_header, split_line
+
+JSON_OBJECT = re.compile(r"""\s*\{\s*["'][^"']*["']\s*:""")
+_ARRAY = re.compile(rb'\s*\[\s*(?:\{|\]\s*\Z|"(?:[^"\\]|\\.)*"\s*[],])')
+_SPREAD_OBJECT = re.compile(rb'\s*\{[ \t]*[\r\n]+\s*"')
+_JSON_DEBRIS = re.compile(r'\w"\s*:\s*["{\[\d]|"\s*\}\s*$')
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+
+def json_format(head: bytes) -> str:
+    """By its content, as each is often saved under the other's name."""
+    return "json" if _ARRAY.match(head) or _SPREAD_OBJECT.match(head) else "jsonl"
+
+
+def guess_format(name: str, head: bytes, columns: Columns) -> str:
+    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+    if suffix in (".csv", ".tsv"):
+        return "csv"
+    if json_format(head) == "json" or (suffix == ".json" and head.lstrip().startswith(b"[")):
+        return "json"
+    lines = [line.decode(errors="replace") for line in head.splitlines(True) if line.strip()][:LINES_SEARCHED]
+    if suffix in _JSON_SUFFIXES or not lines or JSON_OBJECT.match(lines[0]):
+        return "jsonl"
+    header = find_header(lines, columns)
+    if header and _heads_a_table(header, lines, columns):
+        return "csv"
+    if suffix == ".txt" and not columns.chosen and not (header and header.first_line == 1):
+        return "lines"
+    if lines[0].lstrip().startswith("{") or any(map(JSON_OBJECT.match, lines)):
+        return "jsonl"  # With a broken first line, which is then reported.
+    if any(map(_JSON_DEBRIS.search, lines)):
+        raise _ambiguous(name, "broken JSON Lines", "jsonl")
+    if columns.chosen:
+        return "csv"
+    if (header and header.first_line == 1) or _is_regular(lines):
+        raise _ambiguous(name, "a table", "csv (with --text-column, if no column is named `text`)")
+    return "lines"
+
+
+def _heads_a_table(header: Header, lines: list[str], columns: Columns) -> bool:
+    """A post can have the word "text" between commas too."""
+    if columns.chosen or header.first_line == 0:
+        return True
+    if len(header.cells) == 1:
+        return False
+    if "id" in columns.our_names(header.cells):
+        return True
+    widths = [len(split_line(line, header.delimiter)) for line in lines[header.first_line :]]
+    is_prose = header.is_spaced or any(len(cell.split()) > 3 for cell in header.cells)
+    return not is_prose and (not widths or len(header.cells) in widths)
+
+
+def _is_regular(lines: list[str]) -> bool:
+    """Most lines have as many cells as each other, and without the space that follows a comma in prose."""
+    for delimiter in DELIMITERS:
+        tight = re.compile(re.escape(delimiter) + r"\S")
+        widths = Counter(len(split_line(line, delimiter)) for line in lines if tight.search(line))
+        if any(width > 1 and count > max(1, len(lines) / 2) for width, count in widths.items()):
+            return True
+    return False
+
+
+def _ambiguous(name: str, other: str, its_format: str) -> SettingError:
+    return SettingError(
+        f"{name} could be {other}, or a post on each line: give --file-format {its_format} or --file-format lines"
+    )

@@ -1,0 +1,119 @@
+"""Rows of CSV or TSV. After a row with broken quotes, reading starts again at its second line."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from models.errors import PostwardenError
+from models.files.faults import MOST_BYTES, NOT_UTF8, TOO_LARGE, BadRow
+from models.files.header import Header
+
+Cells = tuple[int, list[str] | BadRow]  # With the row's number.
+
+_TOO_LARGE_MARK = "\ud800"  # Stands for a line over the limit. No bytes decode to it.
+_DAMAGE = re.compile("[\ud800-\udfff]")
+_MOST_LINES_READ_AGAIN = 100
+
+csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
+
+
+def decode_lines(lines: list[bytes]) -> tuple[list[str], bool]:
+    """Also says whether any has damage, which `damage_in` then finds."""
+    if max(map(len, lines), default=0) <= MOST_BYTES:
+        try:
+            return list(map(bytes.decode, lines)), False
+        except UnicodeDecodeError:
+            pass
+    marked = f"{_TOO_LARGE_MARK}\n"
+    return [line.decode(errors="surrogateescape") if len(line) <= MOST_BYTES else marked for line in lines], True
+
+
+def damage_in(text: str) -> BadRow | None:
+    return TOO_LARGE if _TOO_LARGE_MARK in text else NOT_UTF8 if _DAMAGE.search(text) else None
+
+
+def table_rows(batches: Iterator[list[bytes]], header: Header, name: str) -> Iterator[list[Cells]]:
+    """Numbered from 1 below the header. Empty rows don't count, so they change no id."""
+    parser = _Parser(header, name)
+    for lines in batches:
+        if rows := parser.parse(lines):
+            yield rows
+    if rows := parser.parse([], is_end=True):
+        yield rows
+
+
+class _Parser:
+    def __init__(self, header: Header, name: str) -> None:
+        self._header, self._name = header, name
+        self._lines: list[str] = []  # Those of rows that are not yet whole.
+        self._lines_before, self._count, self._has_damage = header.first_line, 0, False
+        self._furthest = 0  # The line that the last broken row ran to.
+
+    def parse(self, lines: list[bytes], is_end: bool = False) -> list[Cells]:
+        decoded, has_damage = decode_lines(lines)
+        self._lines += decoded
+        self._has_damage |= has_damage
+        found: list[list[str] | BadRow] = []
+        while failure := self._read_until_failure(found):
+            length, ran_out = failure
+            if ran_out and not is_end and sum(map(len, self._lines)) <= MOST_BYTES:
+                break  # The closing quote may yet arrive.
+            found.append(self._broken_row(length))
+            self._drop(1)
+        rows = list(enumerate(found, start=self._count + 1))
+        self._count += len(rows)
+        return rows
+
+    def _read_until_failure(self, found: list[list[str] | BadRow]) -> tuple[int, bool] | None:
+        """How many lines the row that failed took, and whether it ran out of them."""
+        header, width, done = self._header, len(self._header.cells), 0
+        has_tabs = header.delimiter == "\t"
+        reader = csv.reader(
+            self._lines,
+            delimiter=header.delimiter,
+            quoting=csv.QUOTE_MINIMAL if header.is_quoted else csv.QUOTE_NONE,
+            skipinitialspace=header.is_spaced,
+            strict=True,
+        )
+        try:
+            for cells in reader:
+                if has_tabs and reader.line_num > done + 1 and self._are_whole_rows(done, reader.line_num):
+                    return reader.line_num - done, False
+                # Files that were joined repeat their header.
+                if cells and (cells[0].strip() or "".join(cells).strip()) and (cells != header.cells or width == 1):
+                    is_plain = len(cells) <= width and not self._has_damage
+                    found.append(cells if is_plain else self._checked(cells, done))
+                done = reader.line_num
+        except csv.Error as error:
+            return reader.line_num - done, "end of data" in str(error)
+        finally:
+            self._drop(done)
+        return None
+
+    def _are_whole_rows(self, start: int, end: int) -> bool:
+        """Then two posts' own quotation marks have paired up."""
+        return all(line.count("\t") == len(self._header.cells) - 1 for line in islice(self._lines, start, end))
+
+    def _checked(self, cells: list[str], index: int) -> list[str] | BadRow:
+        if "".join(cells[len(self._header.cells) :]).strip():
+            line = self._lines_before + index + 1
+            return BadRow("too_many_cells", f"line {line} has more cells than columns: put quotes round the text")
+        return damage_in("".join(cells)) or cells
+
+    def _broken_row(self, length: int) -> list[str] | BadRow:
+        line = self._lines_before + 1
+        if line < self._furthest and length > _MOST_LINES_READ_AGAIN:  # Or each line could cost a pass over the rest.
+            raise PostwardenError(
+                f"{self._name}, line {line}: too many quotes are left open to find the rows: mend them"
+            )
+        self._furthest = max(self._furthest, self._lines_before + length)
+        if self._header.delimiter == "\t":  # Many programs write TSV without quoting.
+            return self._checked(self._lines[0].rstrip("\r\n").split("\t"), 0)
+        return BadRow(
+            "broken_quotes", f'a quote on line {line} is not closed at its cell\'s end: write an inner " as ""'
+        )
+
+    def _drop(self, count: int) -> None:
+        del self._lines[:count]
+        self._lines_before += count
