@@ -1,0 +1,1 @@
+"""Back-translate labelled posts, for more wordings of each."""
