@@ -1,0 +1,1 @@
+"""`postwarden serve`. Start at `app.py`, which lists the routes."""

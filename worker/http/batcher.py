@@ -1,0 +1,110 @@
+"""Gather requests into batches. There is no timer: a batch is whatever arrived while the last one was labelled."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from models.verdicts import Verdict
+from worker.http.replies import Refusal, unavailable
+from worker.posts import InvalidPost, Post
+
+Posts = Sequence[Post | InvalidPost]
+
+# Work is counted in characters. A full batch is a few milliseconds of it, which is all that a small request waits.
+_WORK_A_POST, _WORK_A_BATCH, _SMALL_WORK = 64, 16_384, 4096
+
+
+@dataclass(slots=True)
+class _Job:
+    posts: Posts
+    done: asyncio.Future[list[Verdict]]
+    verdicts: list[Verdict] = field(default_factory=list)
+
+
+class Batcher:
+    """Small requests and large ones queue apart and take turns, and a large one is labelled a slice at a time."""
+
+    def __init__(self, label: Callable[[Posts], list[Verdict]]) -> None:
+        self._label = label
+        self._small: deque[_Job] = deque()
+        self._large: deque[_Job] = deque()
+        self._has_work = asyncio.Event()
+        self._has_stopped = False
+        self._busy_since: float | None = None
+
+    @property
+    def seconds_on_this_batch(self) -> float:
+        return 0 if self._busy_since is None else time.monotonic() - self._busy_since
+
+    def submit(self, posts: Posts) -> asyncio.Future[list[Verdict]]:
+        """A verdict for each post, in order. Cancel the future, and the rest of its posts are passed over."""
+        if self._has_stopped:
+            raise _stopping()
+        job = _Job(posts, asyncio.get_running_loop().create_future())
+        (self._small if sum(map(_work, posts)) <= _SMALL_WORK else self._large).append(job)
+        # A job that was given up must not hold its posts until its turn, which a model that hangs never gives it.
+        job.done.add_done_callback(lambda _: setattr(job, "posts", ()))
+        self._has_work.set()
+        return job.done
+
+    async def run(self) -> NoReturn:
+        """Until it is cancelled, or `label` raises."""
+        thread = ThreadPoolExecutor(1, "classify")  # Off the event loop, so that probes are answered meanwhile.
+        try:
+            while True:
+                await self._has_work.wait()
+                for queue in (self._small, self._large):
+                    if queue:
+                        await self._label_some(queue, thread)
+                if not (self._small or self._large):
+                    self._has_work.clear()
+        finally:
+            self._has_stopped = True
+            thread.shutdown(wait=False)
+            for job in (*self._small, *self._large):
+                if not job.done.done():
+                    job.done.set_exception(_stopping())
+
+    async def _label_some(self, queue: deque[_Job], thread: ThreadPoolExecutor) -> None:
+        posts, counts = _next_batch(queue)
+        self._busy_since = time.monotonic()
+        verdicts = await asyncio.get_running_loop().run_in_executor(thread, self._label, posts) if posts else []
+        self._busy_since, start = None, 0
+        for count in counts:
+            job = queue.popleft()
+            job.verdicts += verdicts[start : start + count]
+            start += count
+            if job.done.done():
+                continue
+            if len(job.verdicts) == len(job.posts):
+                job.done.set_result(job.verdicts)
+            else:
+                queue.append(job)
+
+
+def _next_batch(queue: deque[_Job]) -> tuple[Posts, list[int]]:
+    """The posts, and how many of them come from each job at the head of the queue."""
+    posts: list[Post | InvalidPost] = []
+    counts, work = [], 0
+    for job in queue:
+        before = len(posts)
+        for post in () if job.done.done() else job.posts[len(job.verdicts) :]:
+            posts.append(post)
+            if (work := work + _work(post)) >= _WORK_A_BATCH:
+                break
+        counts.append(len(posts) - before)
+        if work >= _WORK_A_BATCH:
+            break
+    return posts, counts
+
+
+def _work(post: Post | InvalidPost) -> int:
+    return _WORK_A_POST + (len(post.text) if isinstance(post, Post) else 0)
+
+
+def _stopping() -> Refusal:
+    return unavailable("stopping", "the server is stopping")

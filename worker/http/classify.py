@@ -1,0 +1,38 @@
+"""POST /v1/classify."""
+
+from starlette.responses import Response
+
+from worker.http.batcher import Batcher
+from worker.http.exchange import Exchange
+from worker.http.lists import members_of
+from worker.http.model import Model, is_model_error
+from worker.http.replies import Refusal, json_reply
+from worker.posts import decode_post
+
+_FLAGS = {"true": True, "1": True, "": True, "false": False, "0": False}
+
+
+async def classify(model: Model, exchange: Exchange) -> Response:
+    batcher = _batcher_for(model, exchange.query_params.get("explain"))
+    body = await exchange.read()
+    members = members_of(body)
+    verdicts = await exchange.label(batcher, [decode_post(raw) for raw in ([body] if members is None else members)])
+    for number, verdict in enumerate(verdicts, 1):
+        if verdict["id"] is None:
+            verdict["id"] = str(number)
+    if members is not None:
+        return json_reply(verdicts)
+    (verdict,) = verdicts
+    return json_reply(verdict, 200 if verdict["status"] != "invalid" else 500 if is_model_error(verdict) else 400)
+
+
+def _batcher_for(model: Model, flag: str | None) -> Batcher:
+    explain = model.explains_by_default if flag is None else _FLAGS.get(flag.lower())
+    if explain is None:
+        raise Refusal(400, "invalid_parameter", "explain must be true or false")
+    if not explain:
+        return model.scoring
+    if not model.explaining:
+        detail = f"bundle {model.name} can't explain: leave explain out, or serve one whose recipe has [spans]"
+        raise Refusal(400, "cannot_explain", detail)
+    return model.explaining

@@ -1,0 +1,97 @@
+"""uvicorn's connection, with the limits that it lacks. They act before the application sees a request."""
+
+import asyncio
+from http import HTTPStatus
+
+import httptools
+import orjson
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from worker.http import limits
+from worker.http.metrics import count_request
+from worker.http.replies import Refusal, unavailable
+
+
+class Connection(HttpToolsProtocol):
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._head_bytes, self._is_refused, self._is_passed_over = 0, False, False
+        self._last_progress = self.loop.time()
+        self._watchdog = self.loop.call_later(limits.SECONDS_A_REQUEST, self._hang_up_if_stuck)
+        if len(self.connections) > limits.MOST_CONNECTIONS:
+            self._refuse(unavailable("overloaded", "too many connections are open"))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._watchdog.cancel()
+        super().connection_lost(exc)
+        self.pipeline.clear()  # They refer back to us, and we seldom collect cycles.
+
+    def data_received(self, data: bytes) -> None:
+        if self._is_refused:
+            return
+        if self.timeout_keep_alive_task:  # It was idle.
+            self._last_progress = self.loop.time()
+            self._unset_keepalive_if_required()
+        self._head_bytes += len(data)
+        try:
+            self._parse(data)
+        except httptools.HttpParserError:
+            self._refuse(Refusal(400, "invalid_http", "send HTTP/1.1 without TLS, and wait for answers"))
+            return
+        if self._head_bytes > limits.MOST_HEAD_BYTES or len(self.headers or ()) > limits.MOST_HEADERS:
+            self._refuse(Refusal(431, "headers_too_large", "send fewer or shorter headers"))
+
+    def on_headers_complete(self) -> None:
+        if self.parser.should_upgrade() or len(self.headers) > limits.MOST_HEADERS:
+            self._is_passed_over = True
+            return
+        if len(self.pipeline) >= limits.MOST_PIPELINED:
+            raise OverflowError  # The parser turns it into an error of its own.
+        self._head_bytes, self._is_passed_over = 0, False
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        if not self._is_passed_over:
+            self._head_bytes = 0  # Trailers count as a head does.
+            super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if not self._is_passed_over:
+            super().on_message_complete()
+
+    def on_response_complete(self) -> None:
+        self._last_progress = self.loop.time()
+        super().on_response_complete()
+
+    def _parse(self, data: bytes) -> None:
+        """Java's client offers HTTP/2 with each request, and the parser then skips the body. So we drop the offer."""
+        while True:
+            try:
+                return self.parser.feed_data(data)
+            except httptools.HttpParserUpgrade as upgrade:
+                kept = [b"%s: %s" % header for header in self.headers if header[0] != b"upgrade"]
+                if len(kept) == len(self.headers):  # CONNECT.
+                    raise httptools.HttpParserError from None
+                line = b"%s %s HTTP/1.1" % (self.parser.get_method(), self.url)
+                data = b"\r\n".join([line, *kept, b"", data[upgrade.args[0] :]])
+                self.parser = httptools.HttpRequestParser(self)
+
+    def _refuse(self, refusal: Refusal) -> None:
+        self._is_refused = True
+        count_request("other", refusal.status, 0)
+        if self.cycle and not self.cycle.response_complete:  # Another answer is due first.
+            self.transport.abort()
+            return
+        body = orjson.dumps({"error": str(refusal)})
+        headers = {"Content-Type": "application/json", "Content-Length": len(body), "Connection": "close"}
+        lines = [f"{name}: {value}\r\n" for name, value in {**headers, **(refusal.headers or {})}.items()]
+        head = f"HTTP/1.1 {refusal.status} {HTTPStatus(refusal.status).phrase}\r\n{''.join(lines)}\r\n"
+        self.transport.write(head.encode() + body)
+        self.loop.call_later(1, self.transport.abort)  # Not at once: a client that is still sending would miss it.
+
+    def _hang_up_if_stuck(self) -> None:
+        """On a client that never finishes its headers, or never reads its answer."""
+        if (left := self._last_progress + limits.SECONDS_A_REQUEST - self.loop.time()) > 0:
+            self._watchdog = self.loop.call_later(left, self._hang_up_if_stuck)
+        else:
+            self.transport.abort()

@@ -1,0 +1,98 @@
+"""One request and its answer, held to the limits however the client behaves."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from models.verdicts import Verdict
+from worker.http import limits
+from worker.http.batcher import Batcher
+from worker.http.replies import Refusal, unavailable
+from worker.http.room import Share
+from worker.posts import InvalidPost, Post
+
+_PIECE = 64 << 10
+
+
+class Exchange(Request):
+    def __init__(self, scope: Scope, receive: Receive, send: Send, share: Share) -> None:
+        super().__init__(scope, receive, send)
+        self._share, self._is_read = share, False
+
+    async def read(self) -> bytes:
+        if self.headers.get("content-encoding", "identity").lower() != "identity":
+            raise Refusal(415, "compressed_body", "send the JSON as it is, without Content-Encoding")
+        _check_size(int(self.headers.get("content-length", 0)))
+        body = bytearray()
+        try:
+            async with asyncio.timeout(limits.SECONDS_TO_SEND):
+                while not self._is_read:
+                    piece = await self._next_piece()
+                    _check_size(len(body) + len(piece))
+                    self._share.take(len(piece))
+                    body += piece
+        except TimeoutError:
+            raise Refusal(408, "too_slow", f"send the whole body within {limits.SECONDS_TO_SEND} seconds") from None
+        return bytes(body)
+
+    async def label(self, batcher: Batcher, posts: Sequence[Post | InvalidPost]) -> list[Verdict]:
+        self._share.take(len(posts) * limits.BYTES_A_VERDICT)
+        verdicts = batcher.submit(posts)
+        # Watching for a small request's client to leave would cost more than labelling for nobody.
+        watch = asyncio.create_task(self._drop_if_abandoned(verdicts)) if self._share.is_large else None
+        try:
+            async with asyncio.timeout(limits.SECONDS_TO_LABEL):
+                return await verdicts
+        except TimeoutError:
+            raise unavailable("overloaded", f"no verdict came in {limits.SECONDS_TO_LABEL} seconds") from None
+        finally:
+            if watch:
+                watch.cancel()
+
+    async def answer(self, response: Response) -> None:
+        headers, body = response.raw_headers, response.body
+        if is_early := not self._is_read and self._has_body():
+            headers = [*headers, (b"connection", b"close")]
+        await self._send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+        # In pieces, so that an answer which its client doesn't read goes on counting against the room.
+        for start in range(0, len(body) or 1, _PIECE):
+            more = is_early or start + _PIECE < len(body)
+            await self._send({"type": "http.response.body", "body": body[start : start + _PIECE], "more_body": more})
+        if is_early:
+            self._share.give_back()
+            await self._linger()
+            await self._send({"type": "http.response.body"})
+
+    def _has_body(self) -> bool:
+        return "transfer-encoding" in self.headers or int(self.headers.get("content-length", 0)) > 0
+
+    async def _next_piece(self) -> bytes:
+        message = await self.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        self._is_read = not message.get("more_body")
+        piece: bytes = message.get("body", b"")
+        return piece
+
+    async def _linger(self) -> None:
+        """Closing on a client that is still sending would reset the connection, and it would never see our answer."""
+        with suppress(TimeoutError, ClientDisconnect):
+            async with asyncio.timeout(limits.SECONDS_TO_LINGER):
+                while not self._is_read:
+                    async with asyncio.timeout(1):
+                        await self._next_piece()
+
+    async def _drop_if_abandoned(self, verdicts: asyncio.Future[list[Verdict]]) -> None:
+        while (await self.receive())["type"] != "http.disconnect":
+            pass
+        if not verdicts.done():
+            verdicts.set_exception(ClientDisconnect)
+
+
+def _check_size(size: int) -> None:
+    if size > limits.MOST_BODY_BYTES:
+        raise Refusal(413, "body_too_large", f"the limit is {limits.MOST_BODY_BYTES} bytes; send fewer posts at a time")

@@ -1,0 +1,1 @@
+"""The Perspective API, v1alpha1, answered by our model."""

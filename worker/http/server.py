@@ -1,0 +1,107 @@
+"""Start the server, keep its probes true, and stop it cleanly."""
+
+import asyncio
+import errno
+import logging
+import socket
+from contextlib import AbstractContextManager, nullcontext
+from typing import NoReturn
+
+import uvicorn
+
+from models.errors import PostwardenError, SettingError
+from worker.health import Health
+from worker.http import limits
+from worker.http.access import Access
+from worker.http.app import App
+from worker.http.connection import Connection
+from worker.http.model import Model
+from worker.metrics import serve_metrics
+from worker.settings import Settings
+from worker.signals import exit_in, on_stop_signal
+
+log = logging.getLogger(__name__)
+
+
+class _Server(uvicorn.Server):
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return nullcontext()  # uvicorn would raise the signal again once done, and a clean stop would not exit 0.
+
+
+async def serve(settings: Settings) -> None:
+    access = Access(settings.host, settings.api_key)
+    with _listen(settings.host, settings.port) as listener:  # Before the model loads, so that a busy port fails fast.
+        health = serve_metrics(settings)
+        model = Model(settings)
+        server = _Server(_config(App(model, access, health)))
+
+        def stop() -> None:
+            health.unready("stopping")
+            server.should_exit = True
+
+        on_stop_signal(stop)
+        chores = [asyncio.create_task(batcher.run()) for batcher in model.batchers]
+        chores.append(asyncio.create_task(_report_progress(model, health)))
+        for chore in chores:
+            chore.add_done_callback(lambda _: stop())
+        health.ready()
+        log.info("Ready at %s with %s on %s", _address_of(listener), model.name, model.device)
+        await server.serve([listener])
+    if any(batcher.seconds_on_this_batch > 1 for batcher in model.batchers):
+        exit_in(2)  # Python would wait for the thread of a model that hangs.
+    for chore in chores:
+        if chore.done():
+            chore.result()
+    if server.server_state.tasks:
+        raise PostwardenError(
+            f"requests were still under way {limits.SECONDS_TO_FINISH} seconds after the signal to stop: "
+            "their clients must send them again"
+        )
+    log.info("Stopped after %d requests", server.server_state.total_requests)
+
+
+def _config(app: App) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        http=Connection,
+        ws="none",
+        lifespan="off",
+        interface="asgi3",
+        log_config=None,
+        log_level=logging.CRITICAL,
+        access_log=False,  # It would show ?key=.
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=limits.SECONDS_IDLE,
+        timeout_graceful_shutdown=limits.SECONDS_TO_FINISH,
+    )
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        found = socket.getaddrinfo(host.strip("[]") or "0.0.0.0", port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise SettingError("--host is no known address: give one such as 127.0.0.1 or 0.0.0.0, with no port") from None
+    family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    try:
+        both = address[0] == "::" and socket.has_dualstack_ipv6()
+        return socket.create_server(address, family=family, backlog=2048, dualstack_ipv6=both)
+    except OSError as error:
+        causes = {
+            errno.EADDRINUSE: f"port {port} is in use: stop what holds it, or choose another --port",
+            errno.EACCES: f"port {port} needs more rights than this user has: choose a --port above 1023",
+        }
+        otherwise = f"can't listen on {address[0]}: give a --host that is an address of this machine"
+        raise PostwardenError(causes.get(error.errno or 0, otherwise)) from None
+
+
+def _address_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+async def _report_progress(model: Model, health: Health) -> NoReturn:
+    while True:
+        if all(batcher.seconds_on_this_batch < 0.5 for batcher in model.batchers):
+            health.progressed()
+        await asyncio.sleep(0.25)
