@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from models.errors import PostwardenError
@@ -34,8 +36,12 @@ _GUESSED = ("toxicity", *(question.name for question in QUESTIONS))
 _MOST_SLIPS, _MOST_SHARE_OF_SLIPS = 2, 0.1
 
 
+@lru_cache(maxsize=256)
 def spelling(cell: str) -> str:
-    return cell.strip().upper().removesuffix(".0").replace("_", " ").replace("-", " ")
+    with suppress(ValueError):  # A spreadsheet may write 1 as 1.00 or 1,0.
+        if (number := float(cell.replace(",", "."))) in (0, 1):
+            return str(int(number))
+    return cell.strip().upper().replace("_", " ").replace("-", " ")
 
 
 def choices(question: str) -> str:

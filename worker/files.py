@@ -1,44 +1,96 @@
-"""Read posts from JSON Lines in constant memory."""
+"""A file's rows as posts, in constant memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from io import BufferedIOBase
-from typing import NamedTuple
+from typing import Any
 
-from worker.posts import MOST_BYTES, InvalidPost, Post, decode_post
+import orjson
 
-_BYTES_A_READ = 1 << 18
-_BYTE_ORDER_MARK = "\ufeff".encode()
+from models.errors import SettingError
+from models.files.columns import USUAL_COLUMNS, Columns, Renamer
+from models.files.faults import NO_ID, NO_TEXT, BadRow
+from models.files.reader import JsonRows, Table, open_json, open_rows
+from worker.feeds.formats import DECODERS
+from worker.posts import (
+    MOST_CHARACTERS,
+    Deleted,
+    InvalidPost,
+    Post,
+    Skipped,
+    decode_post,
+    decode_with,
+    make_post,
+    text_too_long,
+)
 
 
-class Row(NamedTuple):
-    number: int  # Its line in the file, from 1.
-    raw: bytes
-    post: Post | InvalidPost
+@dataclass(slots=True)
+class Row:
+    number: int
+    raw: bytes | None  # The row as a record, if it is one as it stands.
+    post: Post | InvalidPost | Deleted
 
 
-def read_rows(file: BufferedIOBase) -> Iterator[list[Row]]:
-    """Yield whatever rows have arrived, so that a slow pipe is answered at once. Blank lines are passed over."""
-    lines_read = 0
-    for lines in _lines(file):
-        if lines_read == 0:
-            lines[0] = lines[0].removeprefix(_BYTE_ORDER_MARK)
-        numbered = enumerate(lines, start=lines_read + 1)
+def read_rows(
+    file: BufferedIOBase,
+    columns: Columns = USUAL_COLUMNS,
+    input_format: str = "post",
+    count_skipped: Callable[[int], None] = lambda _: None,
+) -> Iterator[list[Row]]:
+    """Batches of whatever rows have arrived. The start of the file is read and checked at once."""
+    name = str(getattr(file, "name", "the input")).replace("<stdin>", "standard input")
+    if input_format != "post":
+        if columns.chosen or columns.file_format not in ("auto", "json", "jsonl"):
+            raise SettingError(f"{input_format} events are JSON of a fixed form: leave out the column and format flags")
+        return _events(open_json(file, name, columns.file_format), input_format, count_skipped)
+    rows = open_rows(file, name, columns)
+    return _of_json(rows, columns) if isinstance(rows, JsonRows) else _of_table(rows)
+
+
+def _events(rows: JsonRows, input_format: str, count_skipped: Callable[[int], None]) -> Iterator[list[Row]]:
+    decode = DECODERS[input_format]
+    for batch in rows.batches:
+        kept = [Row(number, raw, event) for number, raw in batch if not isinstance(event := decode(raw), Skipped)]
+        count_skipped(len(batch) - len(kept))
+        yield kept
+
+
+def _of_json(rows: JsonRows, columns: Columns) -> Iterator[list[Row]]:
+    rename = Renamer(columns)
+
+    def make_renamed(fields: Any, meta: bytes | None) -> Post:
+        post = make_post(rename(fields) if type(fields) is dict else fields, meta)
+        if columns.id and post.id is None:
+            raise InvalidPost(*NO_ID)
+        return post
+
+    def renamed(number: int, raw: bytes) -> Row:
+        return Row(number, None, decode_with(make_renamed, raw.rstrip(b"\r\n")))
+
+    is_usual = not columns.chosen
+    for batch in rows.batches:
         yield [
-            Row(number, line, decode_post(line)) for number, line in numbered if line.strip() or len(line) > MOST_BYTES
+            Row(number, raw, post) if is_usual and type(post := decode_post(raw)) is Post else renamed(number, raw)
+            for number, raw in batch
         ]
-        lines_read += len(lines)
 
 
-def _lines(file: BufferedIOBase) -> Iterator[list[bytes]]:
-    unfinished = bytearray()
-    while chunk := file.read1(_BYTES_A_READ):
-        *lines, rest = chunk.split(b"\n")
-        if lines:
-            lines[0] = bytes(unfinished) + lines[0]
-            unfinished.clear()
-            yield lines
-        # Of a line over the limit, keep just enough for it to be refused.
-        if len(unfinished) <= MOST_BYTES + len(_BYTE_ORDER_MARK):
-            unfinished += rest
-    if unfinished:
-        yield [bytes(unfinished)]
+def _of_table(table: Table) -> Iterator[list[Row]]:
+    text_at = table.names.index("text")
+    id_at, meta_at = (table.names.index(name) if name in table.names else len(table.names) for name in ("id", "meta"))
+
+    def post_of(cells: list[str] | BadRow) -> Post | InvalidPost:
+        if isinstance(cells, BadRow):
+            return InvalidPost(*cells)
+        width = len(cells)
+        post_id = (cells[id_at].strip() or None) if id_at < width else None
+        if text_at >= width:
+            return InvalidPost(*NO_TEXT, post_id)
+        if len(text := cells[text_at]) > MOST_CHARACTERS:
+            return text_too_long(text, post_id)
+        has_meta = meta_at < width and cells[meta_at].strip()
+        return Post(post_id, text, orjson.Fragment(orjson.dumps(cells[meta_at])) if has_meta else None)
+
+    for batch in table.batches:
+        yield [Row(number, None, post_of(cells)) for number, cells in batch]

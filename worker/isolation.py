@@ -7,7 +7,7 @@ from models.classifier import Classifier
 from models.errors import PostwardenError
 from models.verdicts import Verdict
 from worker.labelling import label
-from worker.posts import InvalidPost, Post
+from worker.posts import Deleted, InvalidPost, Post
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ _KNOWN_GOOD = (
 )
 _CANARIES = [Post(None, text, None) for text in _KNOWN_GOOD]
 
-Decoded = Post | InvalidPost | None
+Decoded = Post | InvalidPost | Deleted | None
 
 
 class BrokenModelError(PostwardenError):

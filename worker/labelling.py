@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from models.classifier import Classifier
 from models.verdicts import Verdict, unscored
 from worker.collector import collect_rarely
-from worker.posts import InvalidPost, Post
+from worker.posts import Deleted, InvalidPost, Post
 from worker.settings import Settings
 
 
@@ -23,8 +23,8 @@ def load_classifier(settings: Settings) -> Classifier:
     return classifier
 
 
-def label(classifier: Classifier, posts: Sequence[Post | InvalidPost | None]) -> list[Verdict]:
-    """One verdict for each, in order, with the post's own id or None. None is a post that was deleted."""
+def label(classifier: Classifier, posts: Sequence[Post | InvalidPost | Deleted | None]) -> list[Verdict]:
+    """One verdict for each, in order, with the post's own id or None. None is a tombstone."""
     scored = iter(classifier.classify([post.text for post in posts if type(post) is Post]).as_dicts())
     verdicts = []
     for post in posts:
@@ -35,6 +35,8 @@ def label(classifier: Classifier, posts: Sequence[Post | InvalidPost | None]) ->
                 verdict["meta"] = post.meta
         elif post is None:
             verdict = unscored("deleted", classifier.model)
+        elif isinstance(post, Deleted):
+            verdict = unscored("deleted", classifier.model) | {"id": post.id}
         else:
             verdict = unscored("invalid", classifier.model) | {"id": post.id, "error": str(post)}
         verdicts.append(verdict)

@@ -26,9 +26,10 @@ class BulkHistogram(Histogram):
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
-RECORDS = Counter("postwarden_records", "Input records whose verdict or dead letter is stored.")
+RECORDS = Counter("postwarden_records", "Input records that are done with: stored as a result, or skipped.")
 VERDICTS = Counter("postwarden_verdicts", "Verdicts stored. A null is `none`.", ["status", "action", "language"])
 DEAD_LETTERS = Counter("postwarden_dead_letters", "Dead letters stored.", ["code"])
+SKIPPED_EVENTS = Counter("postwarden_skipped_events", "A feed's events that are no post, edit or delete.")
 EXPIRED_RECORDS = Counter("postwarden_expired_records", "Input records that Kafka deleted before they were read.")
 LAG = Gauge("postwarden_lag_records", "Records past the committed offset, in this worker's partitions.", ["partition"])
 PARTITIONS = Gauge("postwarden_assigned_partitions", "Partitions that this worker holds.")

@@ -2,13 +2,15 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import orjson
 
+from models.files.faults import MOST_BYTES, TOO_LARGE
+
 MOST_CHARACTERS = 65_536
-MOST_BYTES = 4 << 20
 
 # orjson holds numbers in 64 bits, so a float may be all that is left of a longer number.
 _MAYBE_FLOAT = re.compile(rb"[0-9][.e][-+0-9]")
@@ -31,31 +33,71 @@ class InvalidPost(Exception):  # noqa: N818 (it is passed round as a value too)
         self.code, self.detail, self.id = code, detail, post_id
 
 
+@dataclass(slots=True)
+class Deleted:
+    id: str
+
+
+class Skipped:
+    """A feed's event that is about no post."""
+
+
+Event = Post | InvalidPost | Deleted | Skipped
+_Made = TypeVar("_Made")
+
+
 def decode_post(raw: bytes) -> Post | InvalidPost:
+    return decode_with(make_post, raw)
+
+
+def decode_with(make: Callable[[Any, bytes | None], _Made], raw: bytes) -> _Made | InvalidPost:
+    """`make` is given the parsed record and the JSON of its `meta`, and may raise InvalidPost."""
     if len(raw) > MOST_BYTES:
-        return InvalidPost("record_too_large", f"the limit is {MOST_BYTES} bytes")
+        return InvalidPost(*TOO_LARGE)
     try:
-        return _make_post(*(_parse_quickly(raw) or _parse_exactly(raw)))
+        fields, meta = _parse_quickly(raw) or _parse_exactly(raw)
+        return make(fields, meta)
     except InvalidPost as invalid:
         # A fresh one, as the traceback would keep the parsed record in memory.
         return InvalidPost(invalid.code, invalid.detail, invalid.id)
 
 
-def _make_post(fields: Any, meta: bytes | None) -> Post:
+def parse_json(raw: bytes) -> Any:
+    return (_parse_quickly(raw) or _parse_exactly(raw))[0]
+
+
+def make_post(fields: Any, meta: bytes | None) -> Post:
     if type(fields) is not dict:
         raise InvalidPost("not_an_object", 'a post is a JSON object, such as {"text": "hello"}')
     post_id, text = fields.get("id"), fields.get("text")
-    if type(post_id) is int:
-        post_id = str(post_id)
-    elif post_id is not None and not (type(post_id) is str and _is_unicode(post_id)):
-        raise InvalidPost("invalid_id", "id must be an integer, or a string without lone surrogates")
+    if post_id is not None:
+        post_id = checked_id(post_id)
     if type(text) is not str:
         if text is None:
             raise InvalidPost("missing_text", "a post needs a text field", post_id)
         raise InvalidPost("invalid_text", "text must be a string", post_id)
     if len(text) > MOST_CHARACTERS:
-        raise InvalidPost("text_too_long", f"text has {len(text)} characters; the limit is {MOST_CHARACTERS}", post_id)
+        raise text_too_long(text, post_id)
     return Post(post_id, text, None if meta is None else orjson.Fragment(meta))
+
+
+def checked_id(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
+    if type(value) is str and (value.isascii() or not _SURROGATE.search(value)):
+        return value
+    raise InvalidPost("invalid_id", "id must be an integer, or a string without lone surrogates")
+
+
+def text_too_long(text: str, post_id: str | None) -> InvalidPost:
+    return InvalidPost("text_too_long", f"text has {len(text)} characters; the limit is {MOST_CHARACTERS}", post_id)
+
+
+def encode_post(post: Post) -> bytes:
+    # orjson refuses half an emoji.
+    text = orjson.Fragment(json.dumps(post.text)) if _SURROGATE.search(post.text) else post.text
+    fields = {"id": post.id, "text": text, "meta": post.meta}
+    return orjson.dumps({name: value for name, value in fields.items() if value is not None})
 
 
 def _parse_quickly(raw: bytes) -> tuple[Any, bytes | None] | None:
@@ -101,10 +143,6 @@ def _source_of_meta(source: str) -> bytes:
             meta = source[start:end]
     # A line break in JSON is only ever spacing, and a verdict has to stay on one line.
     return meta.encode().translate(None, b"\r\n")
-
-
-def _is_unicode(text: str) -> bool:
-    return text.isascii() or not _SURROGATE.search(text)
 
 
 def _refuse_constant(_: str) -> NoReturn:

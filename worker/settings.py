@@ -11,6 +11,7 @@ _TOPIC = re.compile(r"(?!\.\.?$)[a-zA-Z0-9._-]{1,249}")
 _BROKER = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:(?P<port>[0-9]{1,5}))?")
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_SSL", "SASL_PLAINTEXT")
 _MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+_INPUT_FORMATS = ("post", "jetstream", "mastodon")
 TLS_SETTINGS = ("ssl_ca_file", "ssl_cert_file", "ssl_key_file", "ssl_key_password")
 SASL_SETTINGS = ("sasl_mechanism", "sasl_username", "sasl_password")
 
@@ -35,6 +36,7 @@ class Settings:
     sasl_username: str | None = _setting(None, "The user that SASL signs in as.")
     sasl_password: str | None = _setting(None, "Its password. Prefer the variable: a flag shows in `ps`.", secret=True)
     input_topic: str = _setting("posts", "The topic of posts.")
+    input_format: str = _setting("post", "What a record is: a post, or a jetstream or mastodon event.")
     output_topic: str = _setting("posts.labeled", "The topic of verdicts.")
     dead_letter_topic: str = _setting("posts.dead", "The topic of records that are no valid post.")
     partitions: int = _setting(6, "Partitions of a topic that postwarden creates.", int)
@@ -50,6 +52,9 @@ class Settings:
     most_lag: int = _setting(100_000, "How many records a learner may fall behind before it skips ahead.", int)
     metrics_port: int | None = _setting(None, "Serve /metrics and the health probes on this port.", int)
     metrics_host: str = _setting("127.0.0.1", "The address to serve metrics on.")
+    host: str = _setting("127.0.0.1", "The address to serve HTTP on. Any but loopback needs --api-key.")
+    port: int = _setting(8080, "The port to serve HTTP on. 0 picks a free one.", int)
+    api_key: str | None = _setting(None, "The key that clients must give. Prefer the variable.", secret=True)
     model: Path | None = _setting(None, "A bundle's folder.  [default: the packaged bundle]", Path)
     device: str = _setting("auto", "Where the GRU runs: auto, cpu, cuda or cuda:N.")
     policy: Path | None = _setting(None, "A TOML file of thresholds and terms.  [default: the packaged policy]", Path)
@@ -67,6 +72,8 @@ class Settings:
         for name in ("input_topic", "output_topic", "dead_letter_topic"):
             if not _TOPIC.fullmatch(getattr(self, name)):
                 raise SettingError(f"{flag(name)} can't be a topic: use up to 249 letters, digits, '.', '_' and '-'")
+        if self.input_format not in _INPUT_FORMATS:
+            raise SettingError(f"--input-format must be one of {', '.join(_INPUT_FORMATS)}; csv is a --file-format")
         if not 1 <= self.partitions <= 10_000:
             raise SettingError("--partitions must be from 1 to 10000")
         for name in ("most_lag", "session_timeout", "stall_timeout"):
@@ -76,13 +83,16 @@ class Settings:
             raise SettingError("--most-model-failures can't be negative")
         if self.metrics_port is not None and not 0 < self.metrics_port < 2**16:
             raise SettingError("--metrics-port must be from 1 to 65535")
+        if not 0 <= self.port < 2**16:
+            raise SettingError("--port must be from 0 to 65535")
         if not self.group:
             raise SettingError("--group can't be empty")
 
     def _tidy(self) -> None:
+        object.__setattr__(self, "input_format", self.input_format.strip().lower())
         for name in ("security_protocol", "sasl_mechanism"):
             object.__setattr__(self, name, getattr(self, name).strip().upper())
-        for name in ("sasl_username", "sasl_password", "ssl_key_password", "redis_url"):
+        for name in ("sasl_username", "sasl_password", "ssl_key_password", "redis_url", "api_key"):
             # A secret that was made with `echo`, or from a file, ends in a line break.
             value = (getattr(self, name) or "").rstrip("\r\n")
             if re.search("[\ud800-\udfff]", value):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from models.tasks import AGGRESSION, ATTRIBUTES, OFFENSE
 from models.verdicts import Verdict
 from worker.isolation import MODEL_ERROR
-from worker.metrics import BATCH_RECORDS, DEAD_LETTERS, LATENCY_SECONDS, RECORDS, SCORES, VERDICTS
+from worker.metrics import BATCH_RECORDS, DEAD_LETTERS, LATENCY_SECONDS, RECORDS, SCORES, SKIPPED_EVENTS, VERDICTS
 
 _LANGUAGES = ("en", "hi", None)  # Any other is `other`, so that posters can't add series.
 _VERDICTS_A_SAMPLE = 250  # Reading every score back from a full batch would cost 2% of the rate.
@@ -22,7 +22,10 @@ DEAD_LETTERS.labels(MODEL_ERROR)  # Shown as 0, so that an alert on its increase
 
 
 class Tally:
-    def __init__(self, verdicts: list[Verdict], dead_letter_codes: list[str], timestamps: list[int]) -> None:
+    def __init__(
+        self, verdicts: list[Verdict], dead_letter_codes: list[str], timestamps: list[int], skipped: int = 0
+    ) -> None:
+        self._skipped = skipped
         self._kinds, self._codes = Counter(map(_KIND, verdicts)), Counter(dead_letter_codes)
         self._one_in = max(len(verdicts) // _VERDICTS_A_SAMPLE, 1)
         self._scores = dict(_scores(verdicts[random.randrange(self._one_in) :: self._one_in]))
@@ -30,8 +33,9 @@ class Tally:
 
     def count(self, stored_at: float) -> None:
         """Call once the batch is committed, so that one which is tried again counts once."""
-        RECORDS.inc(len(self._milliseconds))
-        BATCH_RECORDS.observe(len(self._milliseconds))
+        SKIPPED_EVENTS.inc(self._skipped)
+        RECORDS.inc(len(self._milliseconds) + self._skipped)
+        BATCH_RECORDS.observe(len(self._milliseconds) + self._skipped)
         # A record may have no timestamp, or one from a clock that is ahead of ours.
         LATENCY_SECONDS.observe_all(np.maximum(stored_at - self._milliseconds[self._milliseconds > 0] / 1000, 0))
         for (status, action, language), count in self._kinds.items():

@@ -68,7 +68,7 @@ class _Cutter:
                 self._scanned = token.start() - start
                 return None
             step = _DEPTHS.get(token[0], 0)
-            if not self._depth and (step < 0 or token[0] == b","):  # A bare value, or a stray bracket.
+            if not self._depth and (step < 0 or token[0] == b"," or (step and token.start() > start)):  # No object.
                 return max(token.start(), start + 1)
             self._depth += step
             if step and not self._depth:

@@ -1,5 +1,6 @@
 """Tell a file's format from its name and its first lines, or say that it can't be told."""
 
+import csv
 import re
 from collections import Counter
 from pathlib import PurePath
@@ -10,8 +11,10 @@ from models.files.header import DELIMITERS, LINES_SEARCHED, Header, find_header,
 
 JSON_OBJECT = re.compile(r"""\s*\{\s*["'][^"']*["']\s*:""")
 _ARRAY = re.compile(rb'\s*\[\s*(?:\{|\]\s*\Z|"(?:[^"\\]|\\.)*"\s*[],])')
+_LINE_OPENS_ARRAY = re.compile(rb"\A\s*\[|^\[\r?$", re.MULTILINE)  # Also below a comment.
 _SPREAD_OBJECT = re.compile(rb'\s*\{[ \t]*[\r\n]+\s*"')
 _JSON_DEBRIS = re.compile(r'\w"\s*:\s*["{\[\d]|"\s*\}\s*$')
+_LONGEST_FIRST_LINE = 1 << 17
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
@@ -24,11 +27,13 @@ def guess_format(name: str, head: bytes, columns: Columns) -> str:
     suffix = PurePath(name.lower().removesuffix(".gz")).suffix
     if suffix in (".csv", ".tsv"):
         return "csv"
-    if json_format(head) == "json" or (suffix == ".json" and head.lstrip().startswith(b"[")):
+    if json_format(head) == "json" or (suffix == ".json" and _LINE_OPENS_ARRAY.search(head)):
         return "json"
     lines = [line.decode(errors="replace") for line in head.splitlines(True) if line.strip()][:LINES_SEARCHED]
     if suffix in _JSON_SUFFIXES or not lines or JSON_OBJECT.match(lines[0]):
         return "jsonl"
+    if len(lines[0]) > _LONGEST_FIRST_LINE and suffix != ".txt":
+        return "jsonl"  # No post or header is that long, so the line is refused whatever the format.
     header = find_header(lines, columns)
     if header and _heads_a_table(header, lines, columns):
         return "csv"
@@ -53,9 +58,13 @@ def _heads_a_table(header: Header, lines: list[str], columns: Columns) -> bool:
         return False
     if "id" in columns.our_names(header.cells):
         return True
-    widths = [len(split_line(line, header.delimiter)) for line in lines[header.first_line :]]
-    is_prose = header.is_spaced or any(len(cell.split()) > 3 for cell in header.cells)
-    return not is_prose and (not widths or len(header.cells) in widths)
+    if header.is_spaced or any(len(cell.split()) > 3 for cell in header.cells):
+        return False
+    try:
+        widths = list(map(len, csv.reader(lines[header.first_line :], delimiter=header.delimiter)))
+    except csv.Error:
+        return False
+    return 2 * widths.count(len(header.cells)) >= len(widths) if widths else header.first_line == 1
 
 
 def _is_regular(lines: list[str]) -> bool:

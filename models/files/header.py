@@ -39,10 +39,10 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header | None:
         if not (fitting := [split for split in splits if "text" in columns.our_names(split[0])]):
             continue
         cells, delimiter = max(fitting, key=lambda split: len(split[0]))
+        is_spaced = line.count(f"{delimiter} ") >= len(cells) - 1
         if len(cells) == 1:
             lone = lone or Header(cells, index + 1, _NO_DELIMITER)
-        elif not lone or "id" in columns.our_names(cells):  # Else it is a post such as "call, text, or write".
-            is_spaced = line.count(f"{delimiter} ") >= len(cells) - 1
+        elif not (lone and is_spaced):  # Else it is a post, such as "call, text, or write".
             # OLID is read without quoting, as its authors published and scored it.
             return Header(cells, index + 1, delimiter, line.rstrip() not in _OLID_HEADERS, is_spaced)
     return lone
@@ -74,6 +74,6 @@ def _trac_header(lines: Sequence[str]) -> Header | None:
             first = next(filter(any, csv.reader(lines, delimiter=delimiter)), [])
         except csv.Error:
             continue
-        if len(first) == len(_TRAC_COLUMNS) and first[-1].strip().upper() in _TRAC_LABELS:
+        if len(first) == len(_TRAC_COLUMNS) and first[-1].rstrip().upper() in _TRAC_LABELS:
             return Header(_TRAC_COLUMNS, 0, delimiter)
     return None

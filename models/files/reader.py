@@ -44,10 +44,10 @@ def open_rows(file: BufferedIOBase, name: str, columns: Columns) -> JsonRows | T
     return Table(["text"], _plain_lines(line_batches(chunks), is_guess=columns.file_format == "auto"))
 
 
-def open_json(file: BufferedIOBase, name: str) -> JsonRows:
+def open_json(file: BufferedIOBase, name: str, file_format: str) -> JsonRows:
     """For a file that can be nothing else."""
     head, chunks = open_stream(file, name)
-    return _json_rows(chunks, name, json_format(head))
+    return _json_rows(chunks, name, json_format(head) if file_format == "auto" else file_format)
 
 
 def _json_rows(chunks: Iterator[bytes], name: str, file_format: str) -> JsonRows:

@@ -13,7 +13,7 @@ Cells = tuple[int, list[str] | BadRow]  # With the row's number.
 
 _TOO_LARGE_MARK = "\ud800"  # Stands for a line over the limit. No bytes decode to it.
 _DAMAGE = re.compile("[\ud800-\udfff]")
-_MOST_LINES_READ_AGAIN = 100
+_MOST_LINES_A_ROW, _MOST_LINES_READ_AGAIN = 70_000, 100
 
 csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
 
@@ -57,7 +57,7 @@ class _Parser:
         found: list[list[str] | BadRow] = []
         while failure := self._read_until_failure(found):
             length, ran_out = failure
-            if ran_out and not is_end and sum(map(len, self._lines)) <= MOST_BYTES:
+            if ran_out and not is_end and length <= _MOST_LINES_A_ROW and sum(map(len, self._lines)) <= MOST_BYTES:
                 break  # The closing quote may yet arrive.
             found.append(self._broken_row(length))
             self._drop(1)

@@ -9,8 +9,12 @@ from postwarden.options import CLUSTER, METRICS, with_settings
 from worker.settings import Settings
 
 
-@click.group(invoke_without_command=True, subcommand_metavar="[similar TAG]")
-@with_settings(*CLUSTER, "input_topic", "group", "redis_url", "model", "most_lag", *METRICS)
+@click.group(
+    invoke_without_command=True,
+    subcommand_metavar="[similar TAG]",
+    epilog="\b\nExample:\n  postwarden hashtags --redis-url redis://localhost:6379",
+)
+@with_settings(*CLUSTER, "input_topic", "input_format", "group", "redis_url", "model", "most_lag", *METRICS)
 def hashtags(settings: Settings) -> None:
     """Learn hashtag vectors from the input topic, and keep them fresh in Redis."""
     context = click.get_current_context()
@@ -23,7 +27,7 @@ def hashtags(settings: Settings) -> None:
         uvloop.run(run_learner(settings))
 
 
-@hashtags.command()
+@hashtags.command(epilog="\b\nExample:\n  postwarden hashtags similar cricket --count 5")
 @click.argument("tag")
 @click.option("--count", type=click.IntRange(min=1), default=10, show_default=True, help="How many to list.")
 @with_settings("redis_url", "model")

@@ -2,54 +2,32 @@
 
 import json
 import logging
+import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from io import BufferedIOBase, BytesIO
+from typing import cast
 
 import click
 
-from models.errors import PostwardenError
-from postwarden.options import CLUSTER, METRICS, MODEL, with_settings
+from models.files.columns import Columns
+from postwarden.options import CLUSTER, METRICS, MODEL, with_columns, with_settings
 from worker.files import Row, read_rows
-from worker.posts import InvalidPost
+from worker.progress import progress_bar
+from worker.refusals import Refusals
 from worker.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_MOST_ROWS_NAMED = 20
 
-
-class _Refusals:
-    """Names the first invalid rows of a file, and counts them all."""
-
-    def __init__(self) -> None:
-        self._count = 0
-
-    def add(self, number: int, invalid: InvalidPost) -> None:
-        self._count += 1
-        if self._count <= _MOST_ROWS_NAMED:
-            click.echo(f"row {number}: {invalid}", err=True)
-
-    def watch(self, batches: Iterable[list[Row]]) -> Iterator[list[Row]]:
-        for rows in batches:
-            for row in rows:
-                if type(row.post) is InvalidPost:
-                    self.add(row.number, row.post)
-            yield rows
-
-    def fail_if_any(self, done: str) -> None:
-        if self._count:
-            rows = "1 row is" if self._count == 1 else f"{self._count} rows are"
-            raise PostwardenError(
-                f"{rows} invalid, and the others were {done}: each line must be a JSON object with a text"
-            )
-
-
-@click.command()
+@click.command(epilog="\b\nExample:\n  postwarden run --brokers localhost:9092 --metrics-port 9100")
 @with_settings(
     *CLUSTER,
     "input_topic",
+    "input_format",
     "output_topic",
     "dead_letter_topic",
     "group",
@@ -67,41 +45,69 @@ def run(settings: Settings) -> None:
     uvloop.run(run_worker(settings))
 
 
-@click.command()
+@click.command(
+    epilog="\b\nExample:\n"
+    '  postwarden classify --text "you are a total moron"\n'
+    "  postwarden classify comments.csv --text-column body --output-format csv > verdicts.csv"
+)
 @click.argument("file", type=click.File("rb"), required=False)
 @click.option("--text", help="Label this one post.")
-@with_settings(*MODEL)
-def classify(settings: Settings, file: BufferedIOBase | None, text: str | None) -> None:
-    """Label a JSON Lines file, or standard input, in order."""
+@click.option(
+    "--output-format",
+    type=click.Choice(["jsonl", "csv", "text"], case_sensitive=False),
+    help="csv is for a spreadsheet.  [default: jsonl, but text for --text on a terminal]",
+)
+@with_columns(labels=False)
+@with_settings("input_format", *MODEL)
+def classify(
+    settings: Settings, columns: Columns, file: BufferedIOBase | None, text: str | None, output_format: str | None
+) -> None:
+    """Label a file, or standard input, in order.
+
+    It may be JSON Lines, a JSON array, CSV, TSV or a post on each line, and gzipped.
+    """
     if text is not None and file:
         raise click.UsageError("Give a file or --text, not both.")
     if text is not None:
         text = text.encode(errors="surrogateescape").decode(errors="replace")  # An ASCII locale leaves UTF-8 as bytes.
-        file = BytesIO(json.dumps({"text": text}).encode())
+        file, columns = BytesIO(json.dumps({"text": text}).encode()), Columns(file_format="jsonl")
+        settings = replace(settings, input_format="post")
     elif not file and (not sys.stdin or sys.stdin.isatty()):
         raise click.UsageError("Give a file or --text, or pipe posts in.")
-    from worker.classify import classify_rows
-    from worker.labelling import load_classifier
+    on_terminal, refusals = sys.stdout.isatty(), Refusals()
+    output_format = output_format or ("text" if text is not None and on_terminal else "jsonl")
+    file = file or cast(BufferedIOBase, sys.stdin.buffer)
+    with _reading(file, columns, settings, refusals, has_bar=text is None and not on_terminal) as batches:
+        from worker.classify import classify_rows
+        from worker.labelling import load_classifier
 
-    refusals = _Refusals()
-    classify_rows(load_classifier(settings), refusals.watch(read_rows(file or sys.stdin.buffer)), sys.stdout.buffer)  # type: ignore[arg-type]
+        classify_rows(load_classifier(settings), refusals.watch(batches), sys.stdout.buffer, output_format)
     refusals.fail_if_any("labelled")
 
 
-@click.command()
+@click.command(
+    epilog="\b\nExample:\n"
+    "  postwarden publish posts.csv.gz --id-column comment_id\n"
+    "  postwarden publish --input-format jetstream - < events.jsonl"
+)
 @click.argument("file", type=click.File("rb"))
-@with_settings(*CLUSTER, "input_topic")
-def publish(settings: Settings, file: BufferedIOBase) -> None:
-    """Put a JSON Lines file's posts on the input topic. FILE may be - for standard input."""
+@with_columns(labels=False)
+@with_settings(*CLUSTER, "input_topic", "input_format")
+def publish(settings: Settings, columns: Columns, file: BufferedIOBase) -> None:
+    """Put a file's posts on the input topic.
+
+    FILE is any that `classify` reads, or - for standard input.
+    """
     from worker.kafka import publish
 
-    refusals = _Refusals()
-    published = publish.publish(settings, read_rows(file), refusals.add)
+    refusals = Refusals()
+    with _reading(file, columns, settings, refusals) as batches:
+        published = publish.publish(settings, batches, refusals.add)
     log.info("Published %d posts to %s", published, settings.input_topic)
     refusals.fail_if_any("published")
 
 
-@click.command()
+@click.command(epilog="\b\nExample:\n  postwarden tail --new --count 10")
 @click.option("--new", "only_new", is_flag=True, help="Start at the topic's end, not its beginning.")
 @click.option("--count", type=click.IntRange(min=1), help="Stop after this many verdicts.")
 @with_settings(*CLUSTER, "output_topic")
@@ -115,7 +121,7 @@ def tail(settings: Settings, only_new: bool, count: int | None) -> None:
         uvloop.run(tail.tail(settings, only_new, count, sys.stdout.buffer))
 
 
-@click.command()
+@click.command(epilog="\b\nExample:\n  postwarden replay --brokers localhost:9092")
 @with_settings(*CLUSTER, "input_topic", "dead_letter_topic", "group", "session_timeout")
 def replay(settings: Settings) -> None:
     """Send dead letters to the input topic again, once each."""
@@ -124,3 +130,25 @@ def replay(settings: Settings) -> None:
     from worker.kafka import replay
 
     uvloop.run(replay.replay(settings))
+
+
+@contextmanager
+def _reading(
+    file: BufferedIOBase, columns: Columns, settings: Settings, refusals: Refusals, has_bar: bool = True
+) -> Iterator[Iterator[list[Row]]]:
+    read = partial(read_rows, file, columns, settings.input_format, refusals.count_skipped)
+    is_pipe = not file.seekable()
+    # A wrong file is refused before the model loads, but a quiet pipe must not hold the loading up.
+    opened = None if is_pipe else read()
+    size = os.fstat(file.fileno()).st_size if has_bar and not is_pipe else None
+
+    def batches() -> Iterator[list[Row]]:
+        for rows in opened or read():
+            yield rows
+            advance(len(rows), 0 if is_pipe else file.tell())
+
+    try:
+        with progress_bar("Reading", size, has_bar) as advance:
+            yield batches()
+    finally:
+        refusals.report_skipped()  # A live feed only ever ends with Ctrl-C.

@@ -1,20 +1,22 @@
 """The learner's Faust agent: read a batch, store its vectors, and only then acknowledge it."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from redis import RedisError
 
 from models.errors import PostwardenError
 from models.hashtags.learner import Learner, Lesson
+from worker.feeds.formats import DECODERS
 from worker.hashtags.bundled import load_space
 from worker.hashtags.connection import refusal
 from worker.hashtags.consumer import is_record
 from worker.hashtags.health import RedisHealth
 from worker.hashtags.pace import Pace
 from worker.hashtags.store import VectorStore
-from worker.metrics import LEARNER_RECORDS, LEARNER_VECTORS, LEARNER_WINDOW
-from worker.posts import Post, decode_post
+from worker.metrics import LEARNER_RECORDS, LEARNER_VECTORS, LEARNER_WINDOW, SKIPPED_EVENTS
+from worker.posts import Event, Post, Skipped
 from worker.settings import Settings
 
 _MOST_RECORDS, _MOST_SECONDS = 5000, 1.0  # Of a batch.
@@ -26,12 +28,13 @@ class Agent:
     def __init__(self, settings: Settings, redis_url: str) -> None:
         lexicon, space = load_space(settings)
         self._learner, self._store = Learner(lexicon, space), VectorStore(redis_url, space)
+        self._decode = DECODERS[settings.input_format]
         self._health = RedisHealth("learning waits until it is back")
         self._connect()
         self._learner.learn(self._learner.read([]))  # Compiles the kernels now, not with records waiting.
 
     async def learn_from(self, stream: Any, pace: Pace) -> None:
-        stream.add_processor(lambda _: _keep_only_text(stream.current_event))
+        stream.add_processor(lambda _: _keep_only_text(stream.current_event, self._decode))
         # Not `take`, which acknowledges records before the work on them is done.
         async for events in stream.noack_take(_MOST_RECORDS, within=_MOST_SECONDS):
             texts = [event.value for event in events if is_record(event.message) and pace.is_due(event.message)]
@@ -68,9 +71,12 @@ class Agent:
         return self._store.write(lesson.hashes, lesson.names, vectors)
 
 
-def _keep_only_text(event: Any) -> None:
+def _keep_only_text(event: Any, decode: Callable[[bytes], Event]) -> None:
     """Faust bounds a batch by its count, so bound each record. One that is no post is the workers' to report."""
-    text = post.text if event.value and type(post := decode_post(event.value)) is Post else ""
+    post = decode(event.value) if event.value else None
+    if type(post) is Skipped:
+        SKIPPED_EVENTS.inc()
+    text = post.text if type(post) is Post else ""
     if len(text) > 2 * _CHARACTERS_AN_END:
         text = f"{text[:_CHARACTERS_AN_END]} {text[-_CHARACTERS_AN_END:]}"
     event.value, event.message.value = text, None

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 
-from aiokafka import AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaProducer, TopicPartition
 
 from models.errors import PostwardenError
 from worker.kafka.cluster import Topic
@@ -27,19 +27,19 @@ class Receipts:
         # With the timestamp, as a topic that is made again uses the same offsets.
         self._stored: defaultdict[int, set[tuple[int, int]]] = defaultdict(set)
 
-    def keep(self, records: list[ConsumerRecord], outcome: Outcome, stored: list[Record]) -> None:
+    def keep(self, outcome: Outcome, stored: list[Record]) -> None:
         identities = set(map(id, stored))
-        for record, result in zip(records, outcome.results, strict=True):
+        for record, result in zip(outcome.sources, outcome.results, strict=True):
             if id(result) in identities:
                 self._stored[record.partition].add((record.offset, record.timestamp))
 
-    def still_to_store(self, records: list[ConsumerRecord], outcome: Outcome) -> list[list[Record]]:
+    def still_to_store(self, outcome: Outcome) -> list[list[Record]]:
         """The verdicts, and the dead letters."""
         if not self._stored:
             return [outcome.verdicts, outcome.dead_letters]
         done = {
             id(result)
-            for record, result in zip(records, outcome.results, strict=True)
+            for record, result in zip(outcome.sources, outcome.results, strict=True)
             if (record.offset, record.timestamp) in self._stored.get(record.partition, ())
         }
         return [[each for each in part if id(each) not in done] for part in (outcome.verdicts, outcome.dead_letters)]

@@ -52,13 +52,13 @@ class ConsumeLoop:
         stored: list[Record] = []
         try:
             with STAGE_SECONDS.labels("send").time():  # 3. Send, and 4. await every delivery.
-                verdicts, letters = self.receipts.still_to_store(batch.records, outcome)
+                verdicts, letters = self.receipts.still_to_store(outcome)
                 await deliver(self.producer, {self.output: verdicts, self.dead: letters}, self.vitals.patience, stored)
             stored_at = time.time()
             with STAGE_SECONDS.labels("commit").time():  # 5. Commit.
                 await self._commit(batch)
         except Exception:
-            self.receipts.keep(batch.records, outcome, stored)
+            self.receipts.keep(outcome, stored)
             raise
         outcome.tally.count(stored_at)
         self.vitals.progressed()

@@ -13,7 +13,7 @@ from worker.kafka.cluster import Topic, ensure_topics, explained_errors
 from worker.kafka.delivery import deliver
 from worker.kafka.sender import Record, fits, open_producer
 from worker.logs import log_kafka_errors
-from worker.posts import InvalidPost
+from worker.posts import InvalidPost, Post, encode_post
 from worker.settings import Settings
 
 Refuse = Callable[[int, InvalidPost], None]
@@ -47,11 +47,14 @@ def publish(settings: Settings, batches: Iterable[list[Row]], refuse: Refuse) ->
 
 
 def _records(rows: list[Row], topic: Topic, refuse: Refuse) -> Iterator[Record]:
-    for number, raw, post in rows:
-        record: Record = ((str(number) if post.id is None else post.id).encode(), raw.strip(), [])
-        if isinstance(post, InvalidPost):
-            refuse(number, post)
-        elif fits(record, topic):
+    for row in rows:
+        if isinstance(post := row.post, InvalidPost):
+            refuse(row.number, post)
+            continue
+        value = encode_post(post) if row.raw is None and type(post) is Post else (row.raw or b"").strip()
+        # Keyed by id, so that a post's edits and its delete follow it on one partition.
+        record: Record = ((str(row.number) if post.id is None else post.id).encode(), value, [])
+        if fits(record, topic):
             yield record
         else:
-            refuse(number, InvalidPost("record_too_large", f"topic {topic.name} takes {topic.most_bytes} bytes"))
+            refuse(row.number, InvalidPost("record_too_large", f"topic {topic.name} takes {topic.most_bytes} bytes"))

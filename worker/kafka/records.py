@@ -1,5 +1,6 @@
 """Turn each input record into a verdict or a dead letter."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import orjson
@@ -10,7 +11,7 @@ from worker.isolation import GuardedModel
 from worker.kafka.cluster import Topic
 from worker.kafka.sender import Headers, Record, fits
 from worker.metrics import STAGE_SECONDS
-from worker.posts import InvalidPost, decode_post
+from worker.posts import Event, InvalidPost, Skipped
 from worker.tally import Tally
 
 NOTE_PREFIX = "postwarden."
@@ -20,13 +21,19 @@ ERROR, DETAIL, SOURCE, OMITTED = (NOTE_PREFIX + name for name in ("error", "deta
 class Outcome(NamedTuple):
     verdicts: list[Record]
     dead_letters: list[Record]
-    results: list[Record]  # Both of those, in the order of the input.
+    sources: list[ConsumerRecord]  # The input, less the events that were skipped.
+    results: list[Record]  # The verdict or dead letter of each.
     tally: Tally
 
 
-def process(model: GuardedModel, output: Topic, dead: Topic, records: list[ConsumerRecord]) -> Outcome:
+def process(
+    decode: Callable[[bytes], Event], model: GuardedModel, output: Topic, dead: Topic, records: list[ConsumerRecord]
+) -> Outcome:
     with STAGE_SECONDS.labels("decode").time():
-        decoded = [None if record.value is None else decode_post(record.value) for record in records]
+        events = [None if record.value is None else decode(record.value) for record in records]
+        decoded = [event for event in events if not isinstance(event, Skipped)]
+        if skipped := len(events) - len(decoded):
+            records = [record for record, event in zip(records, events, strict=True) if not isinstance(event, Skipped)]
     with STAGE_SECONDS.labels("classify").time():
         posts, verdicts = model.label(decoded)
     with STAGE_SECONDS.labels("encode").time():
@@ -41,7 +48,8 @@ def process(model: GuardedModel, output: Topic, dead: Topic, records: list[Consu
                 kept.append(verdict)
                 labelled.append(result)
             results.append(result)
-        return Outcome(labelled, letters, results, Tally(kept, codes, [record.timestamp for record in records]))
+        tally = Tally(kept, codes, [record.timestamp for record in records], skipped)
+        return Outcome(labelled, letters, records, results, tally)
 
 
 def _verdict_record(record: ConsumerRecord, verdict: Verdict, output: Topic) -> Record | InvalidPost:

@@ -10,6 +10,7 @@ from functools import partial
 from aiokafka.errors import InvalidSessionTimeoutError
 
 from models.errors import PostwardenError, SettingError
+from worker.feeds.formats import DECODERS
 from worker.isolation import BrokenModelError, GuardedModel
 from worker.kafka.cluster import explained_errors
 from worker.kafka.consumer import GroupConsumer
@@ -94,7 +95,7 @@ class _Worker:
         settings, vitals = self._settings, self._vitals
         output, dead = await usable_topics(settings)
         producer, consumer = new_producer(settings, output, dead), GroupConsumer(settings, settings.group)
-        process_batch = partial(process, self._model, output, dead)
+        process_batch = partial(process, DECODERS[settings.input_format], self._model, output, dead)
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._thread, process_batch)
         async with disposable(producer, consumer, seconds_to_start=_SECONDS_TO_CONNECT):
             self.has_clients = True

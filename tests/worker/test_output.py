@@ -1,0 +1,72 @@
+import csv
+import io
+
+import orjson
+import pytest
+
+from models.verdicts import unscored
+from worker.labelling import label
+from worker.output.spreadsheet import HEADER, as_csv
+from worker.output.terminal import as_text
+from worker.posts import Post
+
+
+def table(verdict, text):
+    (row,) = csv.DictReader(io.StringIO((HEADER + as_csv([verdict], [text])).decode("utf-8-sig"), newline=""))
+    return row
+
+
+@pytest.fixture
+def verdict(classifier):
+    return label(classifier, [Post("7", "you are a total moron", None)])[0]
+
+
+def test_each_score_is_under_its_own_name(verdict):
+    row = table(verdict | {"spans": [{"start": 0, "end": 2}, {"start": 3, "end": 7}]}, "आप कैसे हैं")
+    scores = verdict["aggression"]["scores"] | verdict["offense"]["scores"] | verdict["attributes"]
+    assert {name: float(row[name]) for name in scores} == scores
+    assert [row[name] for name in ("id", "text", "action", "offense", "target", "spans", "model")] == [
+        *("7", "आप कैसे हैं", "block", "OFF", "IND", "आप | कैसे"),
+        verdict["model"],
+    ]
+    assert HEADER.startswith(b"\xef\xbb\xbfid,")
+
+
+@pytest.mark.parametrize("task", ["aggression", "offense", "attributes"])
+def test_a_task_that_the_bundle_lacks_is_left_empty(verdict, task):
+    row = table(verdict | {task: None}, "a")
+    assert (row["toxicity" if task == "attributes" else task], row["model"]) == ("", verdict["model"])
+    assert len(as_text([verdict | {task: None}], ["a"], False)) < len(as_text([verdict], ["a"], False))
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        *((start + "1+1", f"'{start}1+1") for start in ("=", "+", "-", "@", " =", "＝", '"=')),
+        ("a;=1\t+2\n@3", "a;'=1\t'+2\n'@3"),
+        ("\x1b\0\ud83d", "\ufffd" * 3),
+        ("1+1=2, ok", "1+1=2, ok"),
+    ],
+)
+def test_no_cell_is_a_formula(text, cell):
+    meta = orjson.Fragment(orjson.dumps("=1"))
+    row = table(unscored("empty", "m") | {"id": text, "meta": meta, "spans": [{"start": 0, "end": 99}]}, text)
+    assert (row["id"], row["text"], row["spans"], row["meta"]) == (cell, cell, cell, "'=1")
+
+
+def test_a_long_text_stays_in_one_cell():
+    assert table(unscored("empty", "m") | {"id": "1"}, "😀" * 20_000)["text"] == "😀" * 16_000 + "…"
+
+
+def test_a_readable_verdict_carries_none_of_the_posts_codes(verdict):
+    text = "[red]क्\u200dष\x1b]0;x\x07\x9b\u202e\nBLOCK"
+    page = as_text([verdict | {"id": "\x1b[2J", "spans": [{"start": 5, "end": 10}]}], [text], False).decode()
+    lines = [line.split(maxsplit=1) for line in page.splitlines()]
+    assert lines[0][0] == "BLOCK"
+    assert lines[1:5] == [
+        ["id", "[U+001B][2J"],
+        ["text", "[red]क्\u200dष[U+001B]]0;x[U+0007][U+009B][U+202E] BLOCK"],
+        ["marked", "क्\u200dष[U+001B]"],
+        ["language", "en"],
+    ]
+    assert "offensive, aimed at an individual (OFF)" in page

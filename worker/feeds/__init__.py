@@ -1,0 +1,1 @@
+"""Other systems' events as posts. Start at `formats.py`."""

@@ -1,0 +1,41 @@
+"""Bluesky's Jetstream, versions 1 and 2."""
+
+from typing import Any
+
+from worker.posts import Deleted, Event, InvalidPost, Skipped, checked_id, make_post
+
+_POSTS = "app.bsky.feed.post"
+
+
+def read_event(event: Any, _meta: bytes | None) -> Event:
+    fields = _object(event)
+    if "kind" in fields:
+        is_commit = fields["kind"] == "commit"
+        return _read_commit(fields.get("did"), _object(fields.get("commit"))) if is_commit else Skipped()
+    if fields.get("$type") == "message":
+        payload = _object(fields.get("payload"))
+        is_commit = str(payload.get("$type")).endswith("#commit")
+        return _read_commit(payload.get("did"), payload) if is_commit else Skipped()
+    if fields.get("$type") == "error":
+        return Skipped()
+    raise InvalidPost("invalid_event", "a Jetstream event has a kind, or a payload: check --input-format")
+
+
+def _read_commit(did: Any, commit: dict[str, Any]) -> Event:
+    if type(collection := commit.get("collection")) is str and collection != _POSTS:
+        return Skipped()
+    rkey, operation = commit.get("rkey"), commit.get("operation")
+    if not all(part and type(part) is str for part in (did, collection, rkey)):
+        raise InvalidPost("invalid_event", "a commit needs a did, a collection and an rkey")
+    uri = checked_id(f"at://{did}/{_POSTS}/{rkey}")
+    if operation == "delete":
+        return Deleted(uri)
+    if operation not in ("create", "update") or type(record := commit.get("record")) is not dict:
+        raise InvalidPost("invalid_event", "a commit is a delete, or a create or an update with a record", uri)
+    return make_post({"id": uri, "text": record.get("text")}, None)
+
+
+def _object(value: Any) -> dict[str, Any]:
+    if type(value) is not dict:
+        raise InvalidPost("invalid_event", "a Jetstream event, its commit and its payload are JSON objects")
+    return value
