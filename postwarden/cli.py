@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from models.errors import PostwardenError
-from postwarden.commands import evaluate, hashtags, label, local, teach, train
+from postwarden.commands import augment, data, evaluate, hashtags, label, local, serve, teach, train
 from worker.logs import start_logging
 
 _INTERRUPTED = 130
@@ -19,6 +19,7 @@ _INTERRUPTED = 130
     commands=[
         label.run,
         hashtags.hashtags,
+        serve.serve,
         label.classify,
         label.publish,
         label.tail,
@@ -26,9 +27,12 @@ _INTERRUPTED = 130
         train.train,
         evaluate.evaluate,
         teach.teach,
+        augment.augment,
+        data.data,
         local.stack,
         local.demo,
     ],
+    epilog='\b\nExample:\n  postwarden classify --text "you are a total moron"',
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="postwarden")

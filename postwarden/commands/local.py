@@ -9,7 +9,7 @@ import click
 _PORT = click.IntRange(0, 65535)
 
 
-@click.command()
+@click.command(epilog="\b\nExample:\n  postwarden stack --dir stack-data")
 @click.option("--kafka-port", type=_PORT, default=9092, show_default=True, help="0 picks a free one.")
 @click.option("--redis-port", type=_PORT, default=6379, show_default=True, help="0 picks a free one.")
 @click.option(
@@ -36,7 +36,7 @@ def stack(kafka_port: int, redis_port: int, folder: Path | None, fetch_only: boo
             time.sleep(0.5)
 
 
-@click.command()
+@click.command(epilog="\b\nExample:\n  postwarden demo --rate 50")
 @click.option(
     "--rate",
     type=click.FloatRange(min=0, min_open=True),

@@ -13,7 +13,10 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _COUNT, _AMOUNT = click.IntRange(min=1), click.FloatRange(0, 1000, min_open=True)
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(
+    context_settings={"show_default": True},
+    epilog="\b\nExample:\n  postwarden teach posts.txt --data data --out data/mine",
+)
 @click.argument("texts", nargs=-1, required=True, type=_FILE)
 @click.option(
     "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder for the .csv.gz files."

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from httpx import HTTPError
-from safetensors import SafetensorError
 from tqdm import tqdm
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import logging as library_logs
@@ -72,7 +70,7 @@ def _load(name: str) -> tuple[Any, Any]:
             name, use_safetensors=True, trust_remote_code=False, dtype="float32"
         )
         tokeniser = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ImportError, ValueError, TypeError, SafetensorError, HTTPError) as error:
+    except Exception as error:  # The network, the weights and each kind of tokeniser have errors of their own.
         cause = str(error).strip().partition("\n")[0]
         raise SettingError(
             f"can't load translator {name}: give --translator a Hub name or a folder of a sequence-to-sequence model, "
