@@ -2,7 +2,7 @@ import json
 from collections import defaultdict
 
 from tests.feeds import jetstream, mastodon, status, uri
-from tests.helpers import as_lines
+from tests.helpers import as_lines, assert_one_line_error
 from tests.integration.faults import Replica
 from tests.integration.harness import free_port, wait_until
 from tests.integration.test_learner import metric, wait_until_learnt
@@ -62,6 +62,7 @@ def test_mastodon_feeds_the_worker_and_the_learner(stack, topics):
 
 
 def test_a_table_is_published_as_posts(topics):
+    assert_one_line_error(topics.command("publish", "-", stdin=b"id;body\na;b\n"), 2, "postwarden: standard input")
     assert topics.command("publish", "-", "--text-column=body", stdin="id;body\na;आप\n;b\n".encode()).returncode == 0
     assert {record.key: json.loads(record.value) for record in topics.read(topics.input)} == {
         b"a": {"id": "a", "text": "आप"},

@@ -22,7 +22,7 @@ SECONDS_TO_STORE = 60  # One batch. An idempotent producer would retry for ever.
 
 def publish(settings: Settings, batches: Iterable[list[Row]], refuse: Refuse) -> int:
     """Return how many posts the broker took. `refuse` is told the number and the fault of each other row."""
-    published, clients = 0, AsyncExitStack()
+    published, is_sending, clients = 0, False, AsyncExitStack()
 
     async def connect() -> AIOKafkaProducer:
         return await clients.enter_async_context(open_producer(settings, topic))
@@ -34,13 +34,14 @@ def publish(settings: Settings, batches: Iterable[list[Row]], refuse: Refuse) ->
         log_kafka_errors()
         try:
             for rows in batches:
-                records = list(_records(rows, topic, refuse))
+                records, is_sending = list(_records(rows, topic, refuse)), True
                 loop.run(deliver(producer, {topic: records}, SECONDS_TO_STORE))
-                published += len(records)
+                published, is_sending = published + len(records), False
         except PostwardenError as error:
-            raise PostwardenError(
-                f"the first {published} posts were stored, and perhaps part of the next batch; then {error}"
-            ) from None
+            if not (published or is_sending):
+                raise  # The file was refused at its start.
+            unsure = ", and perhaps part of the next batch" if is_sending else ""
+            raise PostwardenError(f"the first {published} posts were stored{unsure}; then {error}") from None
         finally:
             loop.run(clients.aclose())
     return published
