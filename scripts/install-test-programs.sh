@@ -1,5 +1,6 @@
 #!/bin/sh
-# Put the programs that tests/deploy needs in .venv/test-programs, if they are missing. None needs a Docker engine.
+# Install the programs that the tests need, if they are missing: in .venv/test-programs where it can, else from Debian.
+# None needs a Docker engine.
 set -eu
 prefix="$PWD/.venv/test-programs"
 PATH="$prefix/bin:$PATH"
@@ -41,3 +42,9 @@ for program in docker-compose kustomize promtool; do
     fi
     has $program || { echo "The tests need $program: install it, and put it on the PATH" >&2; exit 1; }
 done
+
+# For the tests of the server's page. conda-forge has no Chromium.
+if ! has chromium && ! has chromium-browser && ! has google-chrome; then
+    echo "Installing chromium" >&2
+    from_debian chromium || { echo "The tests need Chromium or Chrome: install one, and put it on the PATH" >&2; exit 1; }
+fi

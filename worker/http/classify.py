@@ -7,23 +7,27 @@ from worker.http.exchange import Exchange
 from worker.http.lists import members_of
 from worker.http.model import Model, is_model_error
 from worker.http.replies import Refusal, json_reply
-from worker.posts import decode_post
+from worker.posts import InvalidPost, Post, decode_post
 
 _FLAGS = {"true": True, "1": True, "": True, "false": False, "0": False}
 
 
 async def classify(model: Model, exchange: Exchange) -> Response:
     batcher = _batcher_for(model, exchange.query_params.get("explain"))
-    body = await exchange.read()
-    members = members_of(body)
-    verdicts = await exchange.label(batcher, [decode_post(raw) for raw in ([body] if members is None else members)])
+    sent = await exchange.read(_decode)
+    verdicts = await exchange.label(batcher, sent if isinstance(sent, list) else [sent])
     for number, verdict in enumerate(verdicts, 1):
         if verdict["id"] is None:
             verdict["id"] = str(number)
-    if members is not None:
+    if isinstance(sent, list):
         return json_reply(verdicts)
     (verdict,) = verdicts
     return json_reply(verdict, 200 if verdict["status"] != "invalid" else 500 if is_model_error(verdict) else 400)
+
+
+def _decode(body: bytes) -> Post | InvalidPost | list[Post | InvalidPost]:
+    members = members_of(body)
+    return decode_post(body) if members is None else [decode_post(member) for member in members]
 
 
 def _batcher_for(model: Model, flag: str | None) -> Batcher:

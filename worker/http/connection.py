@@ -15,7 +15,7 @@ from worker.http.replies import Refusal, unavailable
 class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._head_bytes, self._is_refused, self._is_passed_over = 0, False, False
+        self._head_bytes, self._is_refused = 0, False
         self._last_progress = self.loop.time()
         self._watchdog = self.loop.call_later(limits.SECONDS_A_REQUEST, self._hang_up_if_stuck)
         if len(self.connections) > limits.MOST_CONNECTIONS:
@@ -35,28 +35,27 @@ class Connection(HttpToolsProtocol):
         self._head_bytes += len(data)
         try:
             self._parse(data)
+            is_http = True
         except httptools.HttpParserError:
-            self._refuse(Refusal(400, "invalid_http", "send HTTP/1.1 without TLS, and wait for answers"))
-            return
+            is_http = False
         if self._head_bytes > limits.MOST_HEAD_BYTES or len(self.headers or ()) > limits.MOST_HEADERS:
             self._refuse(Refusal(431, "headers_too_large", "send fewer or shorter headers"))
+        elif not is_http:
+            self._refuse(Refusal(400, "invalid_http", "this is not HTTP/1.1: check that the address starts http://"))
 
     def on_headers_complete(self) -> None:
-        if self.parser.should_upgrade() or len(self.headers) > limits.MOST_HEADERS:
-            self._is_passed_over = True
-            return
-        if len(self.pipeline) >= limits.MOST_PIPELINED:
-            raise OverflowError  # The parser turns it into an error of its own.
-        self._head_bytes, self._is_passed_over = 0, False
-        super().on_headers_complete()
+        if len(self.headers) > limits.MOST_HEADERS or len(self.pipeline) >= limits.MOST_PIPELINED:
+            raise OverflowError  # The parser stops, with an error of its own.
+        self._head_bytes = 0
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
-        if not self._is_passed_over:
-            self._head_bytes = 0  # Trailers count as a head does.
-            super().on_body(body)
+        self._head_bytes = 0  # Trailers count as a head does.
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
-        if not self._is_passed_over:
+        if not self.parser.should_upgrade():
             super().on_message_complete()
 
     def on_response_complete(self) -> None:
@@ -78,6 +77,7 @@ class Connection(HttpToolsProtocol):
 
     def _refuse(self, refusal: Refusal) -> None:
         self._is_refused = True
+        self.connections.discard(self)  # Or clients that keep trying would themselves keep the server full.
         count_request("other", refusal.status, 0)
         if self.cycle and not self.cycle.response_complete:  # Another answer is due first.
             self.transport.abort()

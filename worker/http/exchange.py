@@ -1,8 +1,10 @@
 """One request and its answer, held to the limits however the client behaves."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -16,6 +18,8 @@ from worker.http.room import Share
 from worker.posts import InvalidPost, Post
 
 _PIECE = 64 << 10
+_DECODER = ThreadPoolExecutor(1, "decode")
+_Decoded = TypeVar("_Decoded")
 
 
 class Exchange(Request):
@@ -23,21 +27,11 @@ class Exchange(Request):
         super().__init__(scope, receive, send)
         self._share, self._is_read = share, False
 
-    async def read(self) -> bytes:
-        if self.headers.get("content-encoding", "identity").lower() != "identity":
-            raise Refusal(415, "compressed_body", "send the JSON as it is, without Content-Encoding")
-        _check_size(int(self.headers.get("content-length", 0)))
-        body = bytearray()
-        try:
-            async with asyncio.timeout(limits.SECONDS_TO_SEND):
-                while not self._is_read:
-                    piece = await self._next_piece()
-                    _check_size(len(body) + len(piece))
-                    self._share.take(len(piece))
-                    body += piece
-        except TimeoutError:
-            raise Refusal(408, "too_slow", f"send the whole body within {limits.SECONDS_TO_SEND} seconds") from None
-        return bytes(body)
+    async def read(self, decode: Callable[[bytes], _Decoded]) -> _Decoded:
+        body = await self._whole_body()
+        if self._share.is_large:  # Megabytes of odd JSON can take most of a second.
+            return await asyncio.get_running_loop().run_in_executor(_DECODER, decode, body)
+        return decode(body)
 
     async def label(self, batcher: Batcher, posts: Sequence[Post | InvalidPost]) -> list[Verdict]:
         self._share.take(len(posts) * limits.BYTES_A_VERDICT)
@@ -66,6 +60,22 @@ class Exchange(Request):
             self._share.give_back()
             await self._linger()
             await self._send({"type": "http.response.body"})
+
+    async def _whole_body(self) -> bytes:
+        if self.headers.get("content-encoding", "identity").lower() != "identity":
+            raise Refusal(415, "compressed_body", "send the JSON as it is, without Content-Encoding")
+        _check_size(int(self.headers.get("content-length", 0)))
+        body = bytearray()
+        try:
+            async with asyncio.timeout(limits.SECONDS_TO_SEND):
+                while not self._is_read:
+                    piece = await self._next_piece()
+                    _check_size(len(body) + len(piece))
+                    self._share.take(len(piece))
+                    body += piece
+        except TimeoutError:
+            raise Refusal(408, "too_slow", f"send the whole body within {limits.SECONDS_TO_SEND} seconds") from None
+        return bytes(body)
 
     def _has_body(self) -> bool:
         return "transfer-encoding" in self.headers or int(self.headers.get("content-length", 0)) > 0

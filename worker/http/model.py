@@ -36,6 +36,11 @@ class Model:
         self.batchers = [batcher for batcher in (self.scoring, self.explaining) if batcher]
         MODEL.labels(self.name, self.device).set(1)
 
+    @property
+    def seconds_on_a_batch(self) -> float:
+        """0 when idle."""
+        return max(batcher.seconds_on_this_batch for batcher in self.batchers)
+
     def _batcher(self, classifier: Classifier) -> Batcher:
         try:
             # No number of failing posts stops a server, or any client could.

@@ -18,7 +18,6 @@ _REFUSALS = {
     "408": f"The body took over {limits.SECONDS_TO_SEND} seconds to arrive.",
     "413": f"The body is over {limits.MOST_BODY_BYTES:,} bytes, or a list has over {limits.MOST_POSTS:,} posts.",
     "415": "The body is compressed.",
-    "500": "The model failed on the request's only post.",
     "503": "The server is overloaded or stopping. Try again after Retry-After seconds.",
 }
 
@@ -59,6 +58,7 @@ def _classify() -> Schema:
     def one_or_many(name: str) -> Schema:
         return {"oneOf": [ref(name), {"type": "array", "items": ref(name), "maxItems": limits.MOST_POSTS}]}
 
+    verdict_or_error = {"anyOf": [ref("Verdict"), ref("Error")]}
     explain = "Add spans to the verdicts that are not allow. The default is the server's --explain."
     return {
         "operationId": "classify",
@@ -67,7 +67,8 @@ def _classify() -> Schema:
         "requestBody": _json("A post, or a list.", one_or_many("Post"), example=_EXAMPLE) | {"required": True},
         "responses": {
             "200": _json("Its verdict, or theirs in order. A bad member of a list is invalid.", one_or_many("Verdict")),
-            "400": _json("The body is neither a valid post nor a list, or explain can't be done.", ref("Error")),
+            "400": _json("The body is neither a valid post nor a list, or explain can't be done.", verdict_or_error),
+            "500": _json("The model failed on the request's only post.", verdict_or_error),
             **{status: _json(cause, ref("Error")) for status, cause in _REFUSALS.items()},
         },
     }

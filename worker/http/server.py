@@ -47,12 +47,14 @@ async def serve(settings: Settings) -> None:
         health.ready()
         log.info("Ready at %s with %s on %s", _address_of(listener), model.name, model.device)
         await server.serve([listener])
-    if any(batcher.seconds_on_this_batch > 1 for batcher in model.batchers):
-        exit_in(2)  # Python would wait for the thread of a model that hangs.
+    were_cut_off = bool(server.server_state.tasks)
     for chore in chores:
         if chore.done():
             chore.result()
-    if server.server_state.tasks:
+    if not await _comes_to_rest(model):
+        exit_in(2)  # Python would wait for its thread.
+        raise PostwardenError("the model hangs: check the device and the bundle, then restart")
+    if were_cut_off:
         raise PostwardenError(
             f"requests were still under way {limits.SECONDS_TO_FINISH} seconds after the signal to stop: "
             "their clients must send them again"
@@ -100,8 +102,17 @@ def _address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+async def _comes_to_rest(model: Model) -> bool:
+    """It may still be on a batch whose clients have left."""
+    for _ in range(20):
+        if not model.seconds_on_a_batch:
+            return True
+        await asyncio.sleep(0.1)
+    return False
+
+
 async def _report_progress(model: Model, health: Health) -> NoReturn:
     while True:
-        if all(batcher.seconds_on_this_batch < 0.5 for batcher in model.batchers):
+        if model.seconds_on_a_batch < 0.5:
             health.progressed()
         await asyncio.sleep(0.25)

@@ -1,7 +1,7 @@
 // A post reaches the page only as text nodes, never as markup.
 
 const MILLISECONDS_AFTER_TYPING = 250;
-const TASKS = { attributes: "Attributes", aggression: "Aggression", offense: "Offence" };
+const TASKS = { attributes: "Attributes", aggression: "Aggression", offense: "Offense" };
 const CLASSES = {
   NAG: "none", CAG: "covert", OAG: "overt",
   NOT: "none", UNT: "untargeted", IND: "at a person", GRP: "at a group", OTH: "at another target",

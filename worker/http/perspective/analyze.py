@@ -21,7 +21,7 @@ _DEVANAGARI = re.compile("[\u0900-\u097f]")
 
 
 async def analyze(model: Model, exchange: Exchange) -> Response:
-    asked = read_request(await exchange.read())
+    asked = await exchange.read(read_request)
     sentences = sentences_of(asked.text) if asked.by_sentence else [Sentence(asked.text, 0, utf16_length(asked.text))]
     texts = [asked.text, *(sentence.text for sentence in sentences if len(sentences) > 1)]
     verdicts = await exchange.label(model.scoring, [Post(None, text, None) for text in texts])
@@ -29,11 +29,10 @@ async def analyze(model: Model, exchange: Exchange) -> Response:
     whole, spans = verdicts[0], list(zip(sentences, verdicts[-len(sentences) :], strict=True))
     detected = _detected(asked, whole)
     thresholds = asked.thresholds
-    if unsupported := [code for code in asked.languages if not _SERVED.fullmatch(code)] or (
-        detected if whole["status"] == "unsupported_language" else []
-    ):
+    unserved = [code for code in asked.languages if not _SERVED.fullmatch(code)]
+    if unserved or whole["status"] == "unsupported_language":
         if not asked.drops_unsupported:
-            raise language_not_supported(next(iter(thresholds)), unsupported)
+            raise language_not_supported(next(iter(thresholds)), unserved or detected)
         thresholds = {}
     answer: dict[str, Any] = {
         "attributeScores": {name: _scores(name.lower(), least, whole, spans) for name, least in thresholds.items()},

@@ -29,7 +29,7 @@ def invalid_request(message: str) -> PerspectiveError:
 def language_not_supported(attribute: str, languages: list[str]) -> PerspectiveError:
     return PerspectiveError(
         "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
-        f"Attribute {attribute} does not support request languages: {','.join(languages)}",  # Clients match on this.
+        f"Attribute {attribute} does not support request languages: {','.join(languages)}",
         languageNotSupportedByAttributeError={"attribute": attribute, "detectedLanguages": languages},
     )
 

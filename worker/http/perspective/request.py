@@ -1,4 +1,4 @@
-"""Read an AnalyzeCommentRequest as leniently as Google's servers did."""
+"""Read an AnalyzeCommentRequest in any of the forms that clients send."""
 
 import json
 import re

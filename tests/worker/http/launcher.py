@@ -1,0 +1,24 @@
+"""`postwarden`, with a model that fails on cue. Its first arguments: limits to change, and whether to know less."""
+
+import json
+import runpy
+import sys
+from dataclasses import replace
+
+from models import bundle
+from models.verdicts import Verdicts
+from worker.http import limits
+
+vars(limits).update(json.loads(sys.argv.pop(1)))
+load_bundle, as_dicts = bundle.load_bundle, Verdicts.as_dicts
+
+
+def load_without_spans(folder):
+    loaded, name = load_bundle(folder)
+    return replace(loaded, spans=None), name
+
+
+if sys.argv.pop(1) == "True":
+    bundle.load_bundle = load_without_spans
+    Verdicts.as_dicts = lambda self: [verdict | {"attributes": None, "offense": None} for verdict in as_dicts(self)]
+runpy.run_module("tests.integration.faulty_model")
