@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import shlex
+import shutil
 import sys
 import time
 from contextlib import AbstractContextManager, ExitStack, aclosing
@@ -42,7 +44,15 @@ def run_demo(rate: float) -> None:
         with Live(board, console=console, refresh_per_second=8):
             asyncio.run(_stream(settings, rate, board, services + stack.children))
     console.line()
-    notes.print('Stopped everything. Now try your own: .venv/bin/postwarden classify --text "…"', markup=False)
+    notes.print(f'Stopped everything. Now try your own: {_command()} classify --text "…"', markup=False, soft_wrap=True)
+
+
+def _command() -> str:
+    """As the user can type it: `make demo` leaves its environment off the PATH."""
+    script = Path(sys.executable).with_name("postwarden")
+    if (found := shutil.which("postwarden")) and Path(found).resolve() == script.resolve():
+        return "postwarden"
+    return shlex.quote(str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script))
 
 
 def _service(name: str, arguments: list[str], folder: Path) -> AbstractContextManager[Child]:

@@ -25,7 +25,8 @@ def java() -> str:
     banner = subprocess.run([program, "-version"], capture_output=True, text=True, check=False).stderr
     if not (version := re.search(r'version "(\d+)', banner)) or int(version[1]) < _OLDEST_JAVA:
         raise PostwardenError(
-            f"Kafka needs Java {_OLDEST_JAVA} or later, and {program} is not: install a newer one, or run `make setup`"
+            f"Kafka needs Java {_OLDEST_JAVA} or later, and {program} is not: "
+            "install a newer one, or run `make setup` in a checkout"
         )
     return program
 
@@ -45,7 +46,9 @@ def _find(program: str, package: str) -> str:
     # `make setup` puts conda-forge's builds here, where it has no right to install the system's.
     installed_by_setup = Path(sys.prefix, "programs", "bin")
     if not (found := shutil.which(program, path=os.pathsep.join([str(installed_by_setup), *os.get_exec_path()]))):
-        raise PostwardenError(f"{program} is not installed: run `make setup`, or `sudo apt-get install {package}`")
+        raise PostwardenError(
+            f"{program} is not installed: run `sudo apt-get install {package}`, or `make setup` in a checkout"
+        )
     return found
 
 
