@@ -60,6 +60,7 @@ class Batcher:
                 for queue in (self._small, self._large):
                     if queue:
                         await self._label_some(queue, thread)
+                        await asyncio.sleep(0)  # Its answers go out before the next batch competes for the core.
                 if not (self._small or self._large):
                     self._has_work.clear()
         finally:

@@ -79,9 +79,12 @@ class Connection(HttpToolsProtocol):
         self._is_refused = True
         self.connections.discard(self)  # Or clients that keep trying would themselves keep the server full.
         count_request("other", refusal.status, 0)
-        if self.cycle and not self.cycle.response_complete:  # Another answer is due first.
-            self.transport.abort()
-            return
+        if (cycle := self.cycle) and not cycle.response_complete:
+            if self.pipeline or cycle.response_started or not cycle.more_body:  # Another answer is due first.
+                self.transport.abort()
+                return
+            cycle.disconnected = True  # The fault is in its body, so this is its answer.
+            cycle.message_event.set()
         body = orjson.dumps({"error": str(refusal)})
         headers = {"Content-Type": "application/json", "Content-Length": len(body), "Connection": "close"}
         lines = [f"{name}: {value}\r\n" for name, value in {**headers, **(refusal.headers or {})}.items()]

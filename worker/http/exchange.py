@@ -64,7 +64,7 @@ class Exchange(Request):
     async def _whole_body(self) -> bytes:
         if self.headers.get("content-encoding", "identity").lower() != "identity":
             raise Refusal(415, "compressed_body", "send the JSON as it is, without Content-Encoding")
-        _check_size(int(self.headers.get("content-length", 0)))
+        _check_size(self._stated_length())
         body = bytearray()
         try:
             async with asyncio.timeout(limits.SECONDS_TO_SEND):
@@ -77,8 +77,12 @@ class Exchange(Request):
             raise Refusal(408, "too_slow", f"send the whole body within {limits.SECONDS_TO_SEND} seconds") from None
         return bytes(body)
 
+    def _stated_length(self) -> int:
+        """The parser has checked it, but takes more leading zeros than `int` does."""
+        return int(self.headers.get("content-length", "").lstrip("0") or 0)
+
     def _has_body(self) -> bool:
-        return "transfer-encoding" in self.headers or int(self.headers.get("content-length", 0)) > 0
+        return "transfer-encoding" in self.headers or self._stated_length() > 0
 
     async def _next_piece(self) -> bytes:
         message = await self.receive()

@@ -79,6 +79,22 @@ def test_headers_have_a_limit(server, headers):
         assert read_reply(connection).refusal == (431, "headers_too_large")
 
 
+def test_broken_chunks_are_refused_and_a_padded_length_is_not(server):
+    with server.connect(head() + b"zz\r\n") as broken, server.connect(head("0" * 5000 + "2") + b"[]") as padded:
+        assert read_reply(broken).refusal == (400, "invalid_http")
+        assert read_reply(padded).json == []
+
+
+def test_an_answer_that_is_not_read_counts_against_the_room_until_its_client_leaves(server):
+    request = request_for({"text": "a", "meta": "x" * 2_000_000})
+    with server.connect() as connection:
+        connection.settimeout(0.5)
+        with pytest.raises(TimeoutError):
+            connection.sendall(request * 20)
+        wait_until(lambda: 2_000_000 < server.metric("http_held_bytes") < 2 * len(request))
+    wait_until(lambda: server.metric("http_held_bytes") == 0)
+
+
 def test_an_offer_of_http2_is_passed_over(server):
     body = json.dumps(POST).encode()
     offer = head(len(body), "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AAEAAEAA")
