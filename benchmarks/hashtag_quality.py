@@ -17,7 +17,7 @@ from models.classifier import Classifier
 from models.tasks import TASKS
 from training.fit_stacker import cross_entropies
 from training.labelled import Labelled, concatenate
-from training.recipe import load_recipe
+from training.recipe_files import load_recipe
 from training.sources import read_source
 from training.synthetic.noise import invented_name
 from worker.hashtags.similar import TagSearch
@@ -88,7 +88,7 @@ def worth_on_dev(dev: Labelled, train: list[str], stack: Stack) -> None:
 def main(data: Path) -> None:
     start_logging()
     random.seed(0)
-    sources = [read_source(name, data) for name in load_recipe("default").data.sources]
+    sources = [read_source(name, data) for name in load_recipe("default")[0].data.sources]
     train = [text for source in sources for text in source.train.texts if _TAG.search(text)]
     dev = concatenate([source.dev for source in sources])
     with local_stack() as stack:

@@ -1,5 +1,6 @@
-"""Names for the array types that pass between kernels."""
+"""Names for the array types that pass between kernels, and ways to keep more than arrays among tensors."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -10,3 +11,21 @@ Ints = NDArray[np.int32]
 Chars = NDArray[np.uint32]
 Hashes = NDArray[np.uint64]
 Tensors = dict[str, NDArray[Any]]
+
+
+def within(group: str, tensors: Tensors) -> Tensors:
+    """Those that `grouped` put in this group."""
+    return {name.removeprefix(f"{group}/"): values for name, values in tensors.items() if name.startswith(f"{group}/")}
+
+
+def grouped(group: str, tensors: Tensors) -> Tensors:
+    return {f"{group}/{name}": values for name, values in tensors.items()}
+
+
+def as_tensor(value: Any) -> NDArray[np.uint8]:
+    """Any JSON, as safetensors can hold it."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def from_tensor(tensor: NDArray[np.uint8]) -> Any:
+    return json.loads(tensor.tobytes())

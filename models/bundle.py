@@ -49,12 +49,20 @@ def save_bundle(bundle: Bundle, folder: Path) -> str:
         _CALIBRATION: safetensors.save(vars(bundle.stacker.calibration)),
         **({_SPANS: bundle.spans.booster.encode()} if bundle.spans else {}),
         **{_member_file(member.kind): safetensors.save(member.tensors) for member in bundle.members},
-        **{_booster_file(task): text.encode() for task, text in bundle.stacker.boosters.items()},
+        **{
+            _booster_file(task, voter): text.encode()
+            for task, voters in bundle.stacker.boosters.items()
+            for voter, text in enumerate(voters)
+        },
     }
     manifest = {
         "format": FORMAT,
         "name": bundle.name,
-        "members": [{"kind": member.kind, "options": member.options} for member in bundle.members],
+        "members": [
+            {"kind": member.kind, "options": member.options} | _if_set(gives_features=member.gives_features)
+            for member in bundle.members
+        ],
+        **_if_set(splits_mentions=bundle.lexicon.splits_mentions),
         "answer_weights": bundle.answer_weights,
         "span_threshold": bundle.spans.threshold if bundle.spans else None,
         "files": {name: _digest(content) for name, content in files.items()},
@@ -95,14 +103,18 @@ def _assemble(folder: Path, manifest: dict[str, Any]) -> Bundle:
         return content
 
     members = [
-        StoredMember(entry["kind"], entry["options"], safetensors.load(read(_member_file(entry["kind"]))))
+        StoredMember(**entry, tensors=safetensors.load(read(_member_file(entry["kind"]))))
         for entry in manifest["members"]
     ]
-    boosters = {task.name: read(_booster_file(task.name)).decode() for task in TASKS}
+    boosters: dict[str, list[str]] = {}
+    for task in TASKS:
+        while (name := _booster_file(task.name, len(boosters.get(task.name, ())))) in manifest["files"]:
+            boosters.setdefault(task.name, []).append(read(name).decode())
+    lexicon = safetensors.load(read(_LEXICON))
     blend, calibration = (Blend(**safetensors.load(read(name))) for name in (_BLEND, _CALIBRATION))
     return Bundle(
         manifest["name"],
-        build_lexicon(**safetensors.load(read(_LEXICON))),
+        build_lexicon(lexicon["hashes"], lexicon["traits"], manifest.get("splits_mentions", False)),
         members,
         Stacker(blend, boosters, calibration),
         manifest["answer_weights"],
@@ -114,8 +126,12 @@ def _member_file(kind: str) -> str:
     return f"{kind}.safetensors"
 
 
-def _booster_file(task: str) -> str:
-    return f"stacker-{task}.txt"
+def _booster_file(task: str, voter: int) -> str:
+    return f"stacker-{task}-{voter + 1}.txt" if voter else f"stacker-{task}.txt"
+
+
+def _if_set(**flags: bool) -> dict[str, bool]:
+    return {name: True for name, is_set in flags.items() if is_set}
 
 
 def _digest(content: bytes) -> str:

@@ -22,9 +22,10 @@ class Classifier:
     def __init__(
         self, model: Path | None = None, device: str = "auto", policy: Path | None = None, explain: bool = False
     ) -> None:
-        self._policy = policies.Policy(policy or policies.PACKAGED)
         self.device = choose_device(device)
         bundle, self.model = bundles.load_bundle(model or bundles.PACKAGED)
+        self.tasks = tuple(bundle.stacker.forests)  # That it was trained on.
+        self._policy = policies.Policy(policy, self.tasks)
         self._answer_weights = bundle.answer_weights
         self._ensemble = Ensemble(bundle, self.device)
         allowed, denied = self._policy.allowed_terms, self._policy.denied_terms
@@ -47,7 +48,7 @@ class Classifier:
         rulings = self._policy.rule_on(shown(scored.scores), shown(scored.text_scores), scored.hindi, list(denied))
         for post in np.flatnonzero(scored.empty | scored.foreign).tolist():
             rulings[post] = (None if post in foreign else policies.ALLOW, ())
-        return Verdicts(self.model, scored, answers, rulings, foreign, self._spans(screened, rulings))
+        return Verdicts(self.model, self.tasks, scored, answers, rulings, foreign, self._spans(screened, rulings))
 
     def _spans(self, screened: Screened, rulings: list[policies.Ruling]) -> dict[int, list[Span]]:
         if not self._explainer:

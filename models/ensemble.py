@@ -38,6 +38,13 @@ class Ensemble:
         self.members = Members(bundle.members, device)
 
     def score(self, texts: Sequence[str], fresh: FreshVectors | None = None) -> Scored:
+        if not self.members.give_features:
+            return self._score(texts, fresh)
+        # Thousands of features a passage would fill memory if they were kept for a whole batch.
+        parts = [self._score(texts[part], fresh) for part in passes(texts)]
+        return Scored(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _score(self, texts: Sequence[str], fresh: FreshVectors | None) -> Scored:
         reading = self._read(texts)
         if not (fresh and self.members.hashtags and len(tags := np.unique(reading.tag_hashes))):
             return self._stack(reading, len(texts))
@@ -59,7 +66,7 @@ class Ensemble:
         """From the text alone."""
         reading = self.members.read(tokens._replace(posts=np.zeros_like(tokens.starts)))
         without_tags = reading._replace(tag_posts=reading.tag_posts[:0], tag_hashes=reading.tag_hashes[:0])
-        return self._stacker.scores(self.members.logits(without_tags), reading.features)
+        return self._stacker.scores(*self.members.with_tags(without_tags)[:2])
 
     def _read(self, texts: Sequence[str], hidden_tags: Hashes | None = None) -> Reading:
         parts = []
@@ -69,11 +76,11 @@ class Ensemble:
         return parts[0] if len(parts) == 1 else Reading(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _stack(self, reading: Reading, count: int, fresh: FreshVectors | None = None) -> Scored:
-        logits = self.members.logits(reading, fresh)
-        scores = text_scores = self._stacker.scores(logits, reading.features)
-        if self.members.hashtags and (tagged := logits[:, -1].any(axis=1)).any():
-            logits[:, -1], text_scores = 0, scores.copy()
-            text_scores[tagged] = self._stacker.scores(logits[tagged], reading.features[tagged])
+        logits, features, from_tags = self.members.with_tags(reading, fresh)
+        scores = text_scores = self._stacker.scores(logits, features)
+        if (tagged := from_tags.any(axis=1)).any():
+            from_tags[:], text_scores = 0, scores.copy()
+            text_scores[tagged] = self._stacker.scores(logits[tagged], features[tagged])
 
         blank, no = np.ones((count, OUTPUTS), np.float32), np.zeros(count, bool)
         scored = Scored(blank, blank.copy(), no, ~no, np.zeros(count, np.float32), no.copy())

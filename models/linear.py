@@ -1,12 +1,15 @@
 """The three linear members."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 import numpy as np
 
 from models.arrays import Floats, Tensors
 from models.features.bags import Bags, sum_bags
 from models.features.ngrams import char_ngrams, word_ngrams
-from models.matmul import aligned, apply, dense
-from models.options import NgramOptions
+from models.matmul import Dense, aligned, apply, dense
+from models.options import FeatureSet, NgramOptions
 from models.tasks import OUTPUTS
 from models.text.tokens import Tokens
 
@@ -40,8 +43,21 @@ class WordNgramModel(_NgramModel):
 
 
 class HandFeatureModel:
-    def __init__(self, tensors: Tensors) -> None:
-        self._layer = dense(tensors["weight"], tensors["bias"])
+    def __init__(self, tensors: Tensors, feature_set: FeatureSet = "default") -> None:
+        self.features: Callable[[Tokens, Floats], Floats] = lambda _, features: features
+        if feature_set == "risch-krestel":
+            from models.features.risch_krestel import risch_krestel_features
+
+            self.features = risch_krestel_features
+        elif feature_set == "groutar":
+            from models.features.groutar import groutar_features
+
+            self.features = lambda tokens, _: groutar_features(tokens, tensors["insults"])
+        self._tensors = tensors
+
+    @cached_property
+    def _layer(self) -> Dense:
+        return dense(self._tensors["weight"], self._tensors["bias"])
 
     def logits(self, tokens: Tokens, features: Floats) -> Floats:
-        return apply(self._layer, features)[:, :OUTPUTS]
+        return apply(self._layer, self.features(tokens, features))[:, :OUTPUTS]

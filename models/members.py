@@ -1,7 +1,8 @@
 """A bundle's members, and what they make of some tokens."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,15 +15,17 @@ from models.gru.cpu import CpuGru
 from models.hashtags.member import FreshVectors, HashtagModel
 from models.language.familiarity import word_counts
 from models.linear import CharNgramModel, HandFeatureModel, WordNgramModel
-from models.options import GruOptions, HashtagOptions, NgramOptions
+from models.options import GruOptions, HashtagOptions, NgramOptions, TfIdfOptions
+from models.tasks import OUTPUTS
 from models.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from models.gru.context import ContextEncoder
 
 HASHTAGS = "hashtags"
 
-
-class TextMember(Protocol):
-    def logits(self, tokens: Tokens, features: Floats) -> Floats:
-        """A row for each passage, and a column for each class. `features` are the passages' hand features."""
+# From passages and their hand features to a row for each: logits for every class, or features for the stacker's trees.
+TextMember = Callable[[Tokens, Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class StoredMember:
     kind: str
     options: dict[str, Any]
     tensors: Tensors
+    gives_features: bool = False
 
 
 class Reading(NamedTuple):
@@ -37,7 +41,7 @@ class Reading(NamedTuple):
 
     # For each passage.
     logits: Floats  # By member and class.
-    features: Floats
+    features: Floats  # The hand features, then those that members give.
     word_counts: Floats
     posts: Ints
     lengths: Ints
@@ -48,45 +52,81 @@ class Reading(NamedTuple):
     tag_is_opaque: NDArray[np.bool_]
 
 
+class StackerInputs(NamedTuple):
+    logits: Floats
+    features: Floats
+    from_tags: Floats  # A view of the hashtag member's share of the other two. Zeros stand for no vector.
+
+
 class Members:
-    def __init__(self, stored: list[StoredMember], device: str = CPU) -> None:
-        self._text_members = [_load(member, device) for member in stored if member.kind != HASHTAGS]
-        self.scout = next((each.logits for each in self._text_members if isinstance(each, WordNgramModel)), None)
+    def __init__(self, stored: list[StoredMember], device: str = CPU, context: "ContextEncoder | None" = None) -> None:
+        """`context` is the GRU's own encoder, if it is loaded already."""
+        try:
+            loaded = [(member, _load(member, device, context)) for member in stored if member.kind != HASHTAGS]
+        except ModuleNotFoundError as error:
+            raise SettingError(f"this bundle needs {error.name}: install postwarden with its papers extra") from None
+        self._scorers = [run for member, run in loaded if not member.gives_features]
+        self._describers = [run for member, run in loaded if member.gives_features]
+        self.scout = next((run for member, run in loaded if member.kind == "word_ngrams" and _is_hashed(member)), None)
         self.hashtags = load_hashtags(stored)
+        self.give_features = any(member.gives_features for member in stored)
 
     def read(self, tokens: Tokens, first_post: int = 0) -> Reading:
         features = hand_features(tokens)
-        logits = np.stack([member.logits(tokens, features) for member in self._text_members], axis=1)
+        logits = np.empty((len(features), len(self._scorers), OUTPUTS), np.float32)
+        for member, run in enumerate(self._scorers):
+            logits[:, member] = run(tokens, features)
+        if self._describers:
+            features = np.hstack([features, *(run(tokens, features) for run in self._describers)])
         of_tags = (tokens.tags.posts + first_post, tokens.tags.hashes, tokens.tags.opaque)
         of_passages = (tokens.posts + first_post, tokens.lengths, np.zeros(len(features), bool))
         return Reading(logits, features, word_counts(tokens), *of_passages, *of_tags)
 
-    def logits(self, reading: Reading, fresh: FreshVectors | None = None) -> Floats:
-        """By passage, member and class. The hashtag member, if there is one, is last."""
+    def with_tags(self, reading: Reading, fresh: FreshVectors | None = None) -> StackerInputs:
+        """The hashtag member, if there is one, is last."""
         if not self.hashtags:
-            return reading.logits
+            return StackerInputs(reading.logits, reading.features, reading.features[:, :0])
         count = max(reading.posts.max(initial=0), reading.tag_posts.max(initial=0)) + 1
-        by_post = self.hashtags.logits(reading.tag_posts, reading.tag_hashes, count, fresh)
-        return np.concatenate([reading.logits, by_post[reading.posts, None]], axis=1)
+        given = self.hashtags.read(reading.tag_posts, reading.tag_hashes, count, fresh)[reading.posts]
+        if self.hashtags.gives_features:
+            features = np.hstack([reading.features, given])
+            return StackerInputs(reading.logits, features, features[:, -given.shape[1] :])
+        logits = np.concatenate([reading.logits, given[:, None]], axis=1)
+        return StackerInputs(logits, reading.features, logits[:, -1])
 
 
 def load_hashtags(stored: list[StoredMember]) -> HashtagModel | None:
     member = next((member for member in stored if member.kind == HASHTAGS), None)
-    return HashtagModel(HashtagOptions(**member.options), member.tensors) if member else None
+    return HashtagModel(HashtagOptions(**member.options), member.tensors, member.gives_features) if member else None
 
 
-def _load(member: StoredMember, device: str) -> TextMember:
+def _is_hashed(member: StoredMember) -> bool:
+    return "table" in member.tensors
+
+
+def _load(member: StoredMember, device: str, context: "ContextEncoder | None") -> TextMember:
+    """What the default bundle doesn't use is imported only if need be, as the base install lacks its libraries."""
+    model: Any
     match member.kind:
-        case "gru" if device == CPU:
-            return CpuGru(GruOptions(**member.options), member.tensors)
         case "gru":
-            from models.gru.gpu import TorchGru
+            options, is_lone = GruOptions(**member.options), not any("/" in name for name in member.tensors)
+            if device == CPU and options.fits_kernel and is_lone and not member.gives_features:
+                model = CpuGru(options, member.tensors)
+            else:
+                from models.gru.torch_gru import TorchGru
 
-            return TorchGru(GruOptions(**member.options), member.tensors, device)
+                model = TorchGru(options, member.tensors, device, context)
+        case "char_ngrams" | "word_ngrams" if not _is_hashed(member):
+            from models.features.tf_idf import TfIdf
+
+            model = TfIdf(member.kind, TfIdfOptions(**member.options), member.tensors)
         case "char_ngrams":
-            return CharNgramModel(NgramOptions(**member.options), member.tensors)
+            model = CharNgramModel(NgramOptions(**member.options), member.tensors)
         case "word_ngrams":
-            return WordNgramModel(NgramOptions(**member.options), member.tensors)
+            model = WordNgramModel(NgramOptions(**member.options), member.tensors)
         case "hand_features":
-            return HandFeatureModel(member.tensors)
-    raise SettingError(f"the bundle has a member of an unknown kind, {member.kind}: upgrade postwarden")
+            model = HandFeatureModel(member.tensors, **member.options)
+        case _:
+            raise SettingError(f"the bundle has a member of an unknown kind, {member.kind}: upgrade postwarden")
+    run: TextMember = model.features if member.gives_features else model.logits
+    return run

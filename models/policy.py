@@ -10,22 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.errors import SettingError
-from models.tasks import COLUMN
+from models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE, TASKS, Task
 from models.terms import fault_of
 
-PACKAGED = Path(__file__).with_name("policy.toml")
+PACKAGED, _FOR_AGGRESSION = (Path(__file__).with_name(name) for name in ("policy.toml", "policy-aggression.toml"))
 ALLOW, DENIED_TERM = "allow", "denied_term"
 _ACTIONS = ("block", "review")  # The stronger first.
 _LANGUAGES = ("en", "hi")
 # The gravest first, as `reasons` lists them.
 _ATTRIBUTES = ("threat", "identity_attack", "severe_toxicity", "insult", "toxicity", "profanity")
 SIGNALS = (*_ATTRIBUTES, "offense", "overt_aggression")
+_TASK_OF = dict.fromkeys(_ATTRIBUTES, ATTRIBUTES) | {"offense": OFFENSE, "overt_aggression": AGGRESSION}
 
 Ruling = tuple[str | None, tuple[str, ...]]  # An action and its reasons.
 
 
 class Policy:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None = None, tasks: Sequence[Task] = TASKS) -> None:
+        """`tasks` are those that the bundle was trained on. The packaged rules for the others are left out."""
+        packaged = _FOR_AGGRESSION if list(tasks) == [AGGRESSION] else PACKAGED
+        path = path or packaged
         self._path, self._thresholds = path, np.full((len(_LANGUAGES), len(_ACTIONS), len(SIGNALS)), np.inf)
         self.allowed_terms: list[str] = []
         self.denied_terms: list[str] = []
@@ -35,8 +39,13 @@ class Policy:
                 raise SettingError(f"policy {path}: {name} is not a section; use [block], [review] and [terms]")
         self._take_terms(sections.pop("terms", {}))
         # A file of terms alone must not switch the model off.
-        for action, rules in (sections or (_read(PACKAGED) if self.allowed_terms or self.denied_terms else {})).items():
+        for action, rules in (sections or (_read(packaged) if self.allowed_terms or self.denied_terms else {})).items():
             self._take_rules(action, rules)
+        for column, signal in enumerate(SIGNALS):
+            if _TASK_OF[signal] not in tasks:
+                if sections and path != packaged and np.isfinite(self._thresholds[..., column]).any():
+                    raise SettingError(f"policy {path}: the bundle has no score for {signal}; take that rule out")
+                self._thresholds[..., column] = np.inf
         if np.isinf(self._thresholds).all() and not self.denied_terms:
             raise SettingError(
                 f"policy {path} has no rules, and would allow everything: add a [block] or [review] rule"

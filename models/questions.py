@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.tasks import COLUMN
+from models.tasks import AGGRESSION, COLUMN, OFFENSE, Task
 
 
 @dataclass(frozen=True)
 class Question:
     name: str
+    task: Task
     answers: dict[str, tuple[str, ...]]  # Each answer, and the classes that mean it.
 
     def odds(self, scores: Floats) -> Floats:
@@ -26,8 +27,8 @@ class Question:
 
 
 QUESTIONS = (
-    Question("aggression", {"NAG": ("NAG",), "CAG": ("CAG",), "OAG": ("OAG",)}),
-    Question("offense", {"NOT": ("NOT",), "OFF": ("UNT", "IND", "GRP", "OTH")}),
-    Question("type", {"TIN": ("IND", "GRP", "OTH"), "UNT": ("UNT",)}),
-    Question("target", {"IND": ("IND",), "GRP": ("GRP",), "OTH": ("OTH",)}),
+    Question("aggression", AGGRESSION, {"NAG": ("NAG",), "CAG": ("CAG",), "OAG": ("OAG",)}),
+    Question("offense", OFFENSE, {"NOT": ("NOT",), "OFF": ("UNT", "IND", "GRP", "OTH")}),
+    Question("type", OFFENSE, {"TIN": ("IND", "GRP", "OTH"), "UNT": ("UNT",)}),
+    Question("target", OFFENSE, {"IND": ("IND",), "GRP": ("GRP",), "OTH": ("OTH",)}),
 )

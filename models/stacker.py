@@ -1,4 +1,4 @@
-"""Join the members' logits: a weighted blend, which LightGBM trees correct and a last step calibrates."""
+"""Join what the members give: a weighted blend, which LightGBM trees correct and a last step calibrates."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Floats
-from models.tasks import OUTPUTS, TASKS, probabilities
+from models.tasks import ATTRIBUTES, COLUMN, OUTPUTS, TASKS, Task, probabilities
 from models.trees import Forest, parse_forest, raw_scores
+from models.vote import vote
 
 
 @dataclass(frozen=True)
@@ -23,26 +24,32 @@ class Blend:
 @dataclass(frozen=True)
 class Stacker:
     blend: Blend
-    boosters: dict[str, str]  # LightGBM's text, for each task.
+    boosters: dict[str, list[str]]  # For each task that it was trained on: each voter's trees, in LightGBM's text.
     calibration: Blend  # Of the corrected logits alone.
 
     @cached_property
-    def forests(self) -> list[Forest]:
-        return [parse_forest(self.boosters[task.name]) for task in TASKS]
+    def forests(self) -> dict[Task, list[Forest]]:
+        return {task: list(map(parse_forest, self.boosters[task.name])) for task in TASKS if task.name in self.boosters}
 
     def scores(self, logits: Floats, features: Floats) -> Floats:
-        return probabilities(self.calibration(self.logits(logits, features)[:, None]))
+        scores = probabilities(self.calibration(self.logits(logits, features)[:, None]))
+        if ATTRIBUTES not in self.forests:  # No verdict shows it, but long and foreign posts are weighed by it.
+            scores[:, COLUMN["toxicity"]] = 1 - scores[:, next(iter(self.forests)).first_column]
+        return scores
 
     def logits(self, logits: Floats, features: Floats) -> Floats:
         """Before calibration."""
         blended = self.blend(logits)
         inputs = tree_inputs(blended, logits, features)
-        corrected: Floats = blended + np.hstack([raw_scores(forest, inputs) for forest in self.forests])
-        return corrected
+        for task, forests in self.forests.items():
+            blended[:, task.columns] = vote(
+                task, [blended[:, task.columns] + raw_scores(each, inputs) for each in forests]
+            )
+        return blended
 
 
 def tree_inputs(blended: Floats, logits: Floats, features: Floats) -> Floats:
-    """The blend's logits, each member's, and the meta-features."""
+    """The blend's logits, each member's, and the features."""
     every = np.concatenate([blended[:, None], logits], axis=1)
     for task in TASKS:
         if task.exclusive:  # Only the differences between such logits mean anything.

@@ -52,6 +52,8 @@ def parse_forest(text: str) -> Forest:
             forest.children[index, node] = children
             depth_of |= dict.fromkeys(children, depth_of[node] + 1)
         forest.depths[index] = max(depth_of.values())
+    if "\naverage_output" in text:  # A random forest.
+        forest.values[:] *= forest.outputs / len(trees)
     return forest
 
 

@@ -11,6 +11,7 @@ from models.ensemble import Scored
 from models.policy import ALLOW, Ruling
 from models.questions import QUESTIONS
 from models.spans import Span
+from models.tasks import TASKS, Task
 
 Verdict = dict[str, Any]
 
@@ -18,6 +19,7 @@ Verdict = dict[str, Any]
 @dataclass(frozen=True)
 class Verdicts:
     model: str
+    tasks: tuple[Task, ...]  # The scores and answers of the others mean nothing.
     scored: Scored
     answers: dict[str, Ints]  # For each question.
     rulings: list[Ruling]
@@ -61,6 +63,8 @@ class Verdicts:
             }
             for s, hindi, empty, (action, reasons), aggression, offense, kind, target in columns
         ]
+        if untrained := {task.name: None for task in TASKS if task not in self.tasks}:
+            verdicts = [verdict | untrained for verdict in verdicts]
         for post, language in self.foreign_languages.items():
             verdicts[post] = unscored("unsupported_language", self.model) | {"language": language}
         for post, spans in self.spans.items():

@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 from hypothesis import settings
 
@@ -16,3 +18,25 @@ def bundle():
 @pytest.fixture(scope="session")
 def classifier():
     return Classifier(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    from tests.training.made_up import write_data
+
+    return write_data(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(scope="session")
+def paper_bundle(data):
+    """From a recipe's name to its bundle, trained on the made-up data."""
+    from tests.training.made_up import small_recipe
+    from training.pipeline import train
+    from training.recipe_files import load_recipe
+
+    @cache
+    def trained(name):
+        train(load_recipe(str(small_recipe(name, data))), data, data / name)
+        return data / name
+
+    return trained

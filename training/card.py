@@ -1,30 +1,53 @@
 """Write a bundle's model card."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from string import Template
 
+from jinja2 import Environment, StrictUndefined
+
+from models.tasks import Task
 from training.recipe import Recipe
 from training.report import figure
-from training.validation import ENSEMBLE, Validation
+from training.selection import Trial
+from training.validation import Validation
 
 _TEMPLATE = Path(__file__).with_name("card_template.md")
 
 
-def model_card(label: str, recipe: Recipe, rows: int, validations: dict[str, Validation]) -> str:
-    headings = [heading for heading, _ in _figures(validations[ENSEMBLE])]
-    table = [["Members", *headings], ["---"] * (len(headings) + 1)]
-    table += [[title, *(figure(value) for _, value in _figures(result))] for title, result in validations.items()]
-    return Template(_TEMPLATE.read_text("utf-8")).substitute(
-        label=label,
-        recipe=recipe.name,
-        seed=recipe.seed,
-        rows=f"{rows:,}",
-        teacher=", ".join(f"`{file}`" for file in recipe.data.teacher),
-        sources=", ".join(recipe.data.sources),
-        folds=recipe.stacker.folds,
-        scores="\n".join(f"| {' | '.join(cells)} |" for cells in table),
+@dataclass(frozen=True)
+class Findings:
+    recipe: Recipe  # With the candidate that was chosen.
+    rows: int
+    tasks: list[Task]
+    validations: dict[str, Validation]  # The recipe's own is under its title.
+    correlations: dict[str, dict[str, float]]
+    trials: list[Trial]
+
+    @property
+    def summary(self) -> str:
+        figures = _figures(self.validations[self.recipe.title])
+        return ", ".join(f"{heading} {figure(value)}" for heading, value in figures)
+
+
+def model_card(label: str, findings: Findings, variants: list[Findings]) -> str:
+    environment = Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
+    environment.filters |= {"figure": figure, "table": _table}
+    in_brief = {each.recipe.title: each.validations[each.recipe.title] for each in (findings, *variants)}
+    return environment.from_string(_TEMPLATE.read_text("utf-8")).render(
+        label=label, findings=findings, recipe=findings.recipe, variants=variants, in_brief=in_brief, scores=_scores
     )
+
+
+def _scores(validations: dict[str, Validation]) -> dict[str, dict[str, float | None]]:
+    return {title: dict(_figures(validation)) for title, validation in validations.items()}
+
+
+def _table(rows: dict[str, dict[str, float | None]]) -> str:
+    headings = list(dict.fromkeys(heading for row in rows.values() for heading in row))
+    table = [["", *headings], ["---"] * (len(headings) + 1)]
+    table += [[title, *(figure(row.get(heading)) for heading in headings)] for title, row in rows.items()]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in table)
 
 
 def _figures(validation: Validation) -> Iterator[tuple[str, float | None]]:

@@ -1,70 +1,87 @@
-"""Join the teacher's labels, people's and the synthetic rows into what the members learn from."""
+"""Gather the rows that a recipe's members and stacker learn from."""
 
+import zlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from models.tasks import ATTRIBUTES, COLUMN
+from models.arrays import Ints
+from models.bundle import PACKAGED, load_bundle
+from models.errors import PostwardenError
 from models.text.lexicon import Lexicon
-from training.recipe import DataRecipe
+from models.text.tokens import tokenise
+from training.distillation import distil
+from training.fit_lexicon import fit_lexicon
+from training.labelled import Labelled, concatenate
+from training.recipe import Recipe, TeacherRecipe
 from training.rows import Rows, human_rows, join
-from training.sources import Source, TeacherRows, squeeze
-from training.synthetic.grower import Grower
-from training.synthetic.phrasebook import Phrasebook
+from training.sources import Source, read_source, read_teacher, read_translations, squeeze
+from training.synthetic.sentences import load_phrasebooks
 
-# Where a group's name was put into a post and the teacher is this unsure, its doubt is mostly the name's doing.
-_UNSURE = (0.08, 0.8)
+
+@dataclass(frozen=True)
+class Dev:
+    """The rows that scores are reported on."""
+
+    labelled: Labelled
+    sources: list[str]  # For each row.
 
 
 @dataclass(frozen=True)
 class Corpus:
-    by_teacher: Rows  # With people's labels mixed in.
-    by_people: Rows
-    real_posts: list[str]  # For the hashtag graph.
-    withheld: Rows  # From all of the above, for the stacker.
+    lexicon: Lexicon
+    by_labels: dict[str, Rows]  # For the members: `people`, and `teacher` if there is one.
+    originals: list[str]  # For each of the people's rows: its text, or that of which it is a translation.
+    real_posts: list[str]  # For the hashtag graph and the word vectors.
+    dev: Dev
+    for_stacker: Rows  # Beside the dev rows.
 
 
-def build_corpus(
-    teacher: TeacherRows,
-    sources: list[Source],
-    books: list[Phrasebook],
-    lexicon: Lexicon,
-    recipe: DataRecipe,
-    seed: int,
-) -> Corpus:
-    rows, by_people = _mix_in_human_labels(teacher, sources, recipe)
-    toxicity = rows.targets[:, COLUMN["toxicity"]]
-    trusted = ~(teacher.names_group & (toxicity > _UNSURE[0]) & (toxicity < _UNSURE[1]))
-    withheld = (np.random.default_rng(seed).random(len(rows.texts)) < recipe.withheld_share) & ~by_people
-    hindi, real_posts = (rows.take(np.flatnonzero(chosen)) for chosen in (teacher.hindi, ~withheld & teacher.real))
-    grower = Grower(books, real_posts, hindi, lexicon, recipe, seed)
-
-    def grown(chosen: np.ndarray, share: float) -> Rows:
-        parts = []
-        for language, rows_in_it in (("en", chosen & ~teacher.hindi), ("hi", chosen & teacher.hindi)):
-            real, derived = (rows.take(np.flatnonzero(rows_in_it & kind)) for kind in (teacher.real, ~teacher.real))
-            parts.append(grower.grow(language, real, derived, share))
-        return join(parts)
-
-    human = join([human_rows(source.train) for source in sources])
-    return Corpus(
-        by_teacher=grown(trusted & ~withheld, 1.0),
-        by_people=grower.with_stray_words(join([human, *grower.sentences(("en", "hi"), share=0.1)])),
-        real_posts=real_posts.texts,
-        withheld=grown(trusted & withheld, recipe.withheld_share),
-    )
+def gather(recipe: Recipe, data: Path) -> Corpus:
+    sources = {name: read_source(name, data) for name in recipe.data.sources}
+    return _distilled(recipe, recipe.teacher, sources, data) if recipe.teacher else _by_people(recipe, sources, data)
 
 
-def _mix_in_human_labels(teacher: TeacherRows, sources: list[Source], recipe: DataRecipe) -> tuple[Rows, np.ndarray]:
-    row_of = {text: row for row, text in enumerate(teacher.texts)}
-    human = np.full_like(teacher.scores, np.nan)
-    for source in sources:
-        for text, targets in zip(source.train.texts, source.train.targets(), strict=True):
-            if (row := row_of.get(squeeze(text))) is not None:
-                human[row] = np.where(np.isnan(targets), human[row], targets)
-    mixed = teacher.scores + recipe.human_share * np.nan_to_num(human - teacher.scores)
-    # Each attribute is a way of being toxic. The teacher forgets that, and finds identity attacks in harmless posts.
-    mixed[:, ATTRIBUTES.columns] = np.minimum(mixed[:, ATTRIBUTES.columns], mixed[:, [COLUMN["toxicity"]]])
-    by_people = np.isfinite(human).sum(axis=1) > 0
-    weights = np.select([by_people, teacher.real], [recipe.human_weight, 1.0], recipe.derived_weight)
-    return Rows(teacher.texts, mixed, weights.astype(np.float32)), by_people
+def folds_of(texts: list[str], folds: int) -> Ints:
+    """By the text alone, so that its copies and translations share its fold."""
+    return np.array([zlib.crc32(squeeze(text).encode(errors="replace")) % folds for text in texts], np.int32)
+
+
+def _distilled(recipe: Recipe, options: TeacherRecipe, sources: dict[str, Source], data: Path) -> Corpus:
+    teacher, books = read_teacher([data / file for file in options.files]), load_phrasebooks()
+    lexicon = fit_lexicon(teacher, books, data, options)._replace(splits_mentions=recipe.data.split_mentions)
+    rows = distil(teacher, list(sources.values()), books, lexicon, options, recipe.seed)
+    by_labels, dev = {"teacher": rows.by_teacher, "people": rows.by_people}, _dev(sources, lexicon)
+    return Corpus(lexicon, by_labels, rows.by_people.texts, rows.real_posts, dev, rows.withheld)
+
+
+def _by_people(recipe: Recipe, sources: dict[str, Source], data: Path) -> Corpus:
+    # One data set is too small to tell languages apart by, or to split hashtags.
+    lexicon = load_bundle(PACKAGED)[0].lexicon._replace(splits_mentions=recipe.data.split_mentions)
+    if recipe.stacker.rows == "out_of_fold":  # Every row is then both.
+        sources = {name: Source(every := concatenate([each.train, each.dev]), every) for name, each in sources.items()}
+    posts = join([human_rows(source.train) for source in sources.values()])
+    parts, originals = [posts], list(posts.texts)
+    for name, files in recipe.data.translations.items():
+        for file in files:
+            rows, texts = read_translations(file, name, sources[name].train, data)
+            translated = human_rows(sources[name].train).take(rows)
+            parts.append(Rows(texts, translated.targets, translated.weights))
+            originals += translated.texts
+    for_stacker = posts if recipe.stacker.rows == "training" else posts.take(np.arange(0))
+    return Corpus(lexicon, {"people": join(parts)}, originals, posts.texts, _dev(sources, lexicon), for_stacker)
+
+
+def _dev(sources: dict[str, Source], lexicon: Lexicon) -> Dev:
+    """Those of one passage: the stacker judges passages, and a long post's label doesn't say which earned it."""
+    parts = {
+        name: source.dev.where(
+            np.bincount(tokenise(source.dev.texts, lexicon).posts, minlength=len(source.dev.texts)) == 1
+        )
+        for name, source in sources.items()
+    }
+    dev = Dev(concatenate(list(parts.values())), [name for name, part in parts.items() for _ in part.texts])
+    if not np.isfinite(dev.labelled.targets()).any():
+        raise PostwardenError("the sources have no labelled dev rows to check the training on: give more data")
+    return dev

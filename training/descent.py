@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -10,11 +11,12 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from models.arrays import Floats, Ints
-from models.gru.network import BagTable
+from models.gru.tables import BagTable
 from models.jit import kernel
 from models.tasks import TASKS
 from models.text.lexicon import Lexicon
 from models.text.tokens import Tokens, tokenise
+from training.progress import fingerprint
 from training.recipe import Schedule
 from training.rows import Rows
 
@@ -39,27 +41,45 @@ class Examples:
     def only(self, chosen: Ints) -> "Examples":
         return Examples(self.tokens.only(chosen), self.targets[chosen], self.weights[chosen])
 
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.tokens, self.targets, self.weights)
+
 
 def descend(
-    title: str, module: nn.Module, logits_of: Callable[[Ints], Tensor], examples: Examples, schedule: Schedule
+    title: str,
+    module: nn.Module,
+    logits_of: Callable[[Ints], Tensor],
+    examples: Examples,
+    rows: Ints,
+    schedule: Schedule,
 ) -> None:
-    """Train `module`. `logits_of` runs it on the examples with the given numbers."""
+    """Train `module` on the examples whose numbers are in `rows`. `logits_of` runs it on some of those."""
+    targets, weights = torch.from_numpy(examples.targets), torch.from_numpy(examples.weights / examples.weights.mean())
+
+    def loss_of(batch: Ints) -> Tensor:
+        return soft_loss(logits_of(rows[batch]), targets[rows[batch]]) @ weights[rows[batch]]
+
+    minimise(title, module, loss_of, examples.tokens.lengths[rows], schedule)
+
+
+def minimise(
+    title: str, module: nn.Module, loss_of: Callable[[Ints], Tensor], lengths: Ints, schedule: Schedule
+) -> None:
+    """`loss_of` sums the losses of the rows with the given numbers."""
     tables = {
         part.weight: np.zeros(len(part.weight), np.float32) for part in module.modules() if isinstance(part, BagTable)
     }
     dense = [parameter for parameter in module.parameters() if parameter not in tables]
     optimiser = torch.optim.AdamW(dense, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
-    targets, weights = torch.from_numpy(examples.targets), torch.from_numpy(examples.weights / examples.weights.mean())
-    batches = [
-        batch for _ in range(schedule.epochs) for batch in _batches(examples.tokens.lengths, schedule.batch_size)
-    ]
+    batches = [batch for _ in range(schedule.epochs) for batch in _batches(lengths, schedule.batch_size)]
 
     module.train()
     for step, batch in enumerate(tqdm(batches, desc=title, unit=" batches", mininterval=5)):
         done = (step + 0.5) / len(batches)
         pace = min(done / _WARM_UP, 1 - done)
         module.zero_grad()
-        torch.autograd.backward(soft_loss(logits_of(batch), targets[batch]) @ weights[batch] / schedule.batch_size)
+        torch.autograd.backward(loss_of(batch) / schedule.batch_size)
         nn.utils.clip_grad_norm_(dense, 1.0)
         optimiser.param_groups[0]["lr"] = schedule.learning_rate * pace
         optimiser.step()

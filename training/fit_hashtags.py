@@ -4,47 +4,55 @@ from dataclasses import asdict
 from itertools import chain, compress
 
 import numpy as np
-import torch
 from gensim.models import Word2Vec
-from torch import nn
 from tqdm import trange
 
-from models.arrays import Floats, Hashes, Tensors
+from models.arrays import Floats, Hashes, Ints, Tensors
 from models.errors import SettingError
 from models.hashtags.graph import Graph, build_graph, edges_of, walks_from
 from models.hashtags.learner import NOISE_POWER, Learner
 from models.hashtags.member import post_vectors
 from models.hashtags.space import ABSENT, HashtagSpace, is_vector, rows_of
-from models.members import StoredMember
 from models.options import HashtagOptions
-from models.tasks import OUTPUTS
 from models.text.lexicon import Lexicon
 from models.text.tokens import Tokens, tokenise
-from training.descent import Examples, descend
-from training.fit_members import stored_tensors
+from training.fit_linear import dense_regression
 from training.recipe import HashtagRecipe
+from training.trainer import Materials, Trainer
+
+_TOO_FEW = "the data has too few hashtags to learn from: leave [hashtags] out of the recipe"
 
 
-def fit_hashtags(
-    real_posts: list[str], lexicon: Lexicon, examples: Examples, recipe: HashtagRecipe, seed: int
-) -> StoredMember:
-    tensors = _word_contexts(tokenise(real_posts, lexicon), recipe, seed)
-    tensors |= _tag_vectors(real_posts, lexicon, tensors, recipe.shape, seed)
+def hashtag_trainer(recipe: HashtagRecipe, materials: Materials) -> Trainer:
+    real_posts, lexicon, seed = materials.corpus.real_posts, materials.corpus.lexicon, materials.seed
+
+    def learn_space() -> Tensors:
+        contexts = _word_contexts(tokenise(real_posts, lexicon), recipe, seed)
+        return contexts | _tag_vectors(real_posts, lexicon, contexts, recipe.shape, seed)
+
+    space = materials.progress.step(learn_space, recipe, real_posts, lexicon, seed)
+    examples, schedule = materials.examples(recipe.schedule), recipe.schedule
     tags = examples.tokens.tags
-    posts, vectors = post_vectors(HashtagSpace(recipe.shape, tensors), tags.posts, tags.hashes)
+    posts, vectors = post_vectors(HashtagSpace(recipe.shape, space), tags.posts, tags.hashes)
     if not len(posts):
-        raise SettingError("the data has too few hashtags to learn from: leave [hashtags] out of the recipe")
-    tagged, mean = examples.only(np.searchsorted(examples.tokens.posts, posts).astype(np.int32)), vectors.mean(axis=0)
-    centred, model = torch.from_numpy(vectors - mean), nn.Linear(recipe.shape.width, OUTPUTS)
-    descend("Hashtags", model, lambda batch: model(centred[batch]), tagged, recipe.schedule)
-    # The fitted bias is dropped. It is the rate among all tagged posts, which says nothing of this post's tags.
-    weight = stored_tensors(model)["weight"]
-    return StoredMember("hashtags", asdict(recipe.shape), tensors | {"weight": weight, "bias": -weight @ mean})
+        raise SettingError(_TOO_FEW)
+    tagged = examples.only(np.searchsorted(examples.tokens.posts, posts).astype(np.int32))
+
+    def fit(rows: Ints) -> Tensors:
+        assert schedule
+        mean = vectors.mean(axis=0)
+        # The fitted bias is dropped. It is the rate among all tagged posts, which says nothing of this post's tags.
+        weight = dense_regression("hashtags", vectors - mean, tagged, rows, schedule)["weight"]
+        return {"weight": weight, "bias": -weight @ mean}
+
+    return Trainer("hashtags", asdict(recipe.shape), tagged, fit if schedule else None, space, not schedule)
 
 
 def _word_contexts(posts: Tokens, recipe: HashtagRecipe, seed: int) -> Tensors:
     """node2vec on the whole graph. The words' context vectors are what is kept."""
     graph, hashes, is_tag = _graph(posts, recipe)
+    if is_tag.all() or not is_tag.any():
+        raise SettingError(_TOO_FEW)
     shape, vertices = recipe.shape, np.arange(len(hashes), dtype=np.int32)
     counts = graph.degrees(vertices)
 

@@ -23,7 +23,7 @@ from models.text.scan import WORD
 from models.text.tokens import tokenise
 from models.text.words import LINK_WORD, MENTION_WORD, SPAN_KIND
 from training.labelled import read_table
-from training.recipe import DataRecipe
+from training.recipe import TeacherRecipe
 from training.sources import TeacherRows
 from training.synthetic.phrasebook import Phrasebook
 
@@ -85,7 +85,7 @@ _ROLE_WORDS = {
 }
 
 
-def fit_lexicon(teacher: TeacherRows, books: list[Phrasebook], data: Path, recipe: DataRecipe) -> Lexicon:
+def fit_lexicon(teacher: TeacherRows, books: list[Phrasebook], data: Path, recipe: TeacherRecipe) -> Lexicon:
     roles = {word: ROLES.index(role) for role, words in _ROLE_WORDS.items() for word in words}
     columns = _counted(teacher, recipe.rarest_word) | {
         VALENCE: _listed(_valences()),
@@ -139,7 +139,7 @@ def _valences() -> dict[str, float]:
     return {word: valence for word, valence in (by_description | vader.lexicon).items() if valence}
 
 
-def _severities(data: Path, recipe: DataRecipe) -> dict[str, float]:
+def _severities(data: Path, recipe: TeacherRecipe) -> dict[str, float]:
     listed = [word for file in recipe.profanity_lists for word in (data / file).read_text("utf-8-sig").splitlines()]
     rated = {row["text"]: float(row["severity_rating"]) for row in read_table(data / recipe.profanity_ratings)}
     # "@55" would be read as a mention, and make every mention rude.

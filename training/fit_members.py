@@ -1,83 +1,88 @@
-"""Train each kind of member in torch, and store it as the serving code reads it."""
+"""Train a recipe's members: once, once for each voter, or once without each fold."""
 
-from dataclasses import asdict
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
 from models.arrays import Ints, Tensors
-from models.features.bags import Bags, pack_bags
-from models.features.hand import hand_features
-from models.features.ngrams import char_ngrams, word_ngrams
-from models.gru.network import BagTable, GruNetwork, bag_sums, pad
+from models.errors import PostwardenError
 from models.members import StoredMember
-from models.options import GruOptions, NgramOptions
-from models.tasks import OUTPUTS
-from training.descent import Examples, descend
-from training.recipe import MemberRecipe, Schedule
+from training.corpus import folds_of
+from training.fit_gru import gru_trainer
+from training.fit_hashtags import hashtag_trainer
+from training.fit_linear import hand_trainer, ngram_trainer
+from training.recipe import Recipe
+from training.trainer import Materials, Trainer
+
+if TYPE_CHECKING:
+    from models.gru.context import ContextEncoder
+
+log = logging.getLogger(__name__)
 
 
-class _NgramRegression(nn.Module):
-    def __init__(self, buckets: int) -> None:
-        super().__init__()
-        self.table = BagTable(buckets, OUTPUTS)
-        self.bias = nn.Parameter(torch.zeros(OUTPUTS))
+@dataclass(frozen=True)
+class Fitted:
+    members: list[StoredMember]
+    without_fold: list[list[StoredMember]]  # For each fold, if the stacker's rows are out of fold.
+    context: "ContextEncoder | None"
 
 
-def fit_gru(examples: Examples, recipe: MemberRecipe[GruOptions]) -> StoredMember:
-    shape, schedule = recipe.shape, recipe.schedule
-    network = GruNetwork(shape, schedule.dropout, schedule.word_dropout)
-    subwords = char_ngrams(examples.tokens.words, shape.shortest, shape.longest, shape.buckets)
-    cpu = torch.device("cpu")
-    descend("GRU", network, lambda batch: network(pad(examples.tokens.only(batch), subwords, cpu)), examples, schedule)
-    return StoredMember("gru", asdict(shape), stored_tensors(network))
-
-
-def fit_char_ngrams(examples: Examples, recipe: MemberRecipe[NgramOptions]) -> StoredMember:
-    shape, tokens = recipe.shape, examples.tokens
-    model = _NgramRegression(shape.buckets)
-    ngrams = char_ngrams(tokens.words, shape.shortest, shape.longest, shape.buckets)
-
-    def logits_of(batch: Ints) -> Tensor:
-        passages = pack_bags(Bags(tokens.ids, tokens.starts, tokens.lengths), batch)
-        distinct, local_ids = np.unique(passages.rows, return_inverse=True)
-        words = model.table.sums(pack_bags(ngrams, distinct))
-        return bag_sums(words, passages._replace(rows=local_ids.astype(np.int32))) + model.bias
-
-    descend("Character n-grams", model, logits_of, examples, recipe.schedule)
-    return StoredMember("char_ngrams", asdict(shape), stored_tensors(model))
-
-
-def fit_word_ngrams(examples: Examples, recipe: MemberRecipe[NgramOptions]) -> StoredMember:
-    shape = recipe.shape
-    model = _NgramRegression(shape.buckets)
-    ngrams = word_ngrams(examples.tokens, shape.shortest, shape.longest, shape.buckets)
-    descend(
-        "Word n-grams",
-        model,
-        lambda batch: model.table.sums(pack_bags(ngrams, batch)) + model.bias,
-        examples,
-        recipe.schedule,
+def fit_members(recipe: Recipe, materials: Materials) -> Fitted:
+    # The operations are small. A second thread gains little, makes the result depend on the number of cores,
+    # and is twenty times slower when something else wants a core.
+    torch.set_num_threads(1)
+    trained = [(trainer, list(_copies(trainer, recipe, materials))) for trainer in _trainers(recipe, materials)]
+    folds = range(recipe.stacker.folds if recipe.stacker.rows == "out_of_fold" else 0)
+    return Fitted(
+        [trainer.member(copies) for trainer, copies in trained],
+        [[trainer.member([copies[fold]]) for trainer, copies in trained] for fold in folds],
+        trained[0][0].context,
     )
-    return StoredMember("word_ngrams", asdict(shape), stored_tensors(model))
 
 
-def fit_hand_features(examples: Examples, schedule: Schedule) -> StoredMember:
-    features = hand_features(examples.tokens)
-    mean, spread = features.mean(axis=0), features.std(axis=0) + 0.01
-    standard = torch.from_numpy((features - mean) / spread)
-    model = nn.Linear(features.shape[1], OUTPUTS)
-    descend("Hand features", model, lambda batch: model(standard[batch]), examples, schedule)
-    tensors = stored_tensors(model)
-    weight = tensors["weight"] / spread
-    return StoredMember("hand_features", {}, {"weight": weight, "bias": tensors["bias"] - weight @ mean})
+def _trainers(recipe: Recipe, materials: Materials) -> Iterator[Trainer]:
+    """The GRU is first, and the hashtags last."""
+    if recipe.gru:
+        yield gru_trainer(recipe.gru, materials)
+    if recipe.char_ngrams:
+        yield ngram_trainer("char_ngrams", recipe.char_ngrams, materials)
+    if recipe.word_ngrams:
+        yield ngram_trainer("word_ngrams", recipe.word_ngrams, materials)
+    if recipe.hand_features:
+        yield hand_trainer(recipe.hand_features, materials)
+    if recipe.hashtags:
+        yield hashtag_trainer(recipe.hashtags, materials)
 
 
-def stored_tensors(module: nn.Module) -> Tensors:
-    """The module's weights, with its table in 8 bits and a scale for each column."""
-    tensors = {name: values.numpy() for name, values in module.state_dict().items()}
-    if (table := tensors.pop("table.weight", None)) is not None:
-        scales = np.abs(table).max(axis=0).clip(min=1e-6) / 127
-        tensors |= {"table": np.rint(table / scales).astype(np.int8), "scales": scales}
-    return tensors
+def _copies(trainer: Trainer, recipe: Recipe, materials: Materials) -> Iterator[Tensors]:
+    posts = trainer.examples.tokens.posts
+    splits = [np.arange(len(posts), dtype=np.int32)] * (recipe.stacker.votes if trainer.kind == "gru" else 1)
+    if recipe.stacker.rows == "out_of_fold":
+        folds = folds_of(materials.corpus.originals, recipe.stacker.folds)[posts]
+        splits = [splits[0][folds != fold] for fold in range(recipe.stacker.folds)]
+    if not all(map(len, splits)):
+        raise PostwardenError(f"the sources have too few rows to train {trainer.kind} on: give more data")
+
+    def fit(number: int, rows: Ints) -> Tensors:
+        assert trainer.fit
+        log.info("Training %s, %d of %d", trainer.kind, number + 1, len(splits))
+        torch.manual_seed(recipe.seed + number)  # Each step's own, so that a resumed training gives the same bundle.
+        return trainer.fit(rows)
+
+    inputs = (
+        trainer.kind,
+        getattr(recipe, trainer.kind),
+        trainer.examples.fingerprint,
+        *sorted(trainer.shared.items()),
+    )
+    for number, rows in enumerate(splits):
+        yield (
+            materials.progress.step(partial(fit, number, rows), inputs, rows, recipe.seed, number)
+            if trainer.fit
+            else {}
+        )

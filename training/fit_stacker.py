@@ -1,15 +1,21 @@
-"""Fit the stacker on rows that no member has seen."""
+"""Fit the stacker on what the members made of some rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import lightgbm
 import numpy as np
 from scipy.optimize import minimize
 
-from models.arrays import Floats
+from models.arrays import Floats, Tensors, as_tensor, from_tensor
+from models.errors import PostwardenError, SettingError
 from models.stacker import Blend, Stacker, tree_inputs
 from models.tasks import OUTPUTS, TASKS, Task
-from training.recipe import StackerRecipe
+from training.metrics import Flags
+from training.progress import Progress
+from training.recipe import Learner, StackerRecipe
+
+_MOST_LEAVES = 512
+_BOOTSTRAP = 0.632  # The share of distinct rows in a draw with replacement.
 
 
 @dataclass(frozen=True)
@@ -20,9 +26,20 @@ class Stack:
     features: Floats
     targets: Floats  # NaN where a row has no label.
     weights: Floats
+    views: Flags = field(default_factory=lambda: np.ones((1, 0), bool))  # For each voter: the features it may use.
+
+    @classmethod
+    def joined(cls, parts: list["Stack"]) -> "Stack":
+        columns = zip(*((part.logits, part.features, part.targets, part.weights) for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    @property
+    def tasks(self) -> list[Task]:
+        """Those that have a label for every class. A bundle with just one of the attributes would mislead."""
+        return [task for task in TASKS if np.isfinite(self.targets[:, task.columns]).any(axis=0).all()]
 
     def rows(self, chosen: np.ndarray) -> "Stack":
-        return Stack(self.logits[chosen], self.features[chosen], self.targets[chosen], self.weights[chosen])
+        return Stack(self.logits[chosen], self.features[chosen], self.targets[chosen], self.weights[chosen], self.views)
 
     def labelled_for(self, task: Task) -> "Stack":
         return self.rows(np.flatnonzero(~np.isnan(self.targets[:, task.columns]).all(axis=1)))
@@ -34,17 +51,24 @@ class Stack:
         return weights * (scores - np.nan_to_num(targets)), weights * scores * (1 - scores)
 
 
-def fit_stacker(stack: Stack, recipe: StackerRecipe, seed: int) -> Stacker:
+def fit_stacker(stack: Stack, recipe: StackerRecipe, seed: int, progress: Progress) -> Stacker:
     """Not yet calibrated."""
-    blend = fit_blend(stack)
-    boosters = {task.name: _fit_trees(stack.labelled_for(task), task, blend, recipe, seed) for task in TASKS}
+    if not stack.tasks:
+        raise PostwardenError("no task has labels to fit the stacker on: give more data, or all six attributes")
+    blend = fit_blend(stack) if recipe.blend and stack.logits.shape[1] else _no_blend(stack)
+    boosters = {
+        task.name: [
+            _fit_trees(stack.labelled_for(task), task, view, blend, recipe, seed + voter, progress)
+            for voter, view in enumerate(stack.views)
+        ]
+        for task in stack.tasks
+    }
     return Stacker(blend, boosters, calibration=Blend(np.ones((1, OUTPUTS), np.float32), np.zeros(OUTPUTS, np.float32)))
 
 
 def fit_blend(stack: Stack) -> Blend:
-    members = stack.logits.shape[1]
-    blend = Blend(np.zeros((members, OUTPUTS), np.float32), np.zeros(OUTPUTS, np.float32))
-    for task in TASKS:
+    blend, members = _no_blend(stack), stack.logits.shape[1]
+    for task in stack.tasks:
         fitted = _fit_task_blend(stack.labelled_for(task), task)
         blend.weights[:, task.columns], blend.bias[task.columns] = fitted[:members, None], fitted[members:]
     return blend
@@ -58,6 +82,12 @@ def cross_entropies(task: Task, scores: Floats, targets: Floats) -> Floats:
     return np.nan_to_num(losses)
 
 
+def class_numbers(stack: Stack, task: Task) -> np.ndarray:
+    if not task.exclusive:
+        raise SettingError("candidates and forests take one class a row: use boosted trees for the attributes")
+    return np.asarray(stack.targets[:, task.columns].argmax(axis=1))
+
+
 def repeatable(seed: int) -> dict[str, int]:
     """LightGBM's settings for the same trees on any number of cores."""
     return {
@@ -68,6 +98,10 @@ def repeatable(seed: int) -> dict[str, int]:
         "max_bin": 63,
         "verbosity": -1,
     }
+
+
+def _no_blend(stack: Stack) -> Blend:
+    return Blend(np.zeros((stack.logits.shape[1], OUTPUTS), np.float32), np.zeros(OUTPUTS, np.float32))
 
 
 def _fit_task_blend(stack: Stack, task: Task) -> Floats:
@@ -88,22 +122,44 @@ def _fit_task_blend(stack: Stack, task: Task) -> Floats:
     return fitted
 
 
-def _fit_trees(stack: Stack, task: Task, blend: Blend, recipe: StackerRecipe, seed: int) -> str:
+def _fit_trees(
+    stack: Stack, task: Task, view: Flags, blend: Blend, recipe: Learner, seed: int, progress: Progress
+) -> str:
     """Boost from the blend, not from zero: a few thousand rows can correct a blend, but can't teach trees one."""
     blended = blend(stack.logits)
+    inputs = tree_inputs(blended, stack.logits, stack.features)
+    inputs[:, -len(view) :] *= view  # No tree splits on a constant, and every voter's are served the same inputs.
     parameters = {
-        # LightGBM's own multi-class objectives take neither soft labels nor missing ones.
-        "objective": lambda corrections, _: stack.slopes(task, blended[:, task.columns] + corrections),
         "num_class": len(task.classes),
         "max_depth": recipe.depth,
-        "num_leaves": 2**recipe.depth,
-        "learning_rate": recipe.learning_rate,
+        "num_leaves": min(2**recipe.depth, _MOST_LEAVES),
         "min_data_in_leaf": recipe.smallest_leaf,
-        "lambda_l2": 20,
-        "bagging_fraction": 0.8,
         "bagging_freq": 1,
-        "feature_fraction": 0.45,
         **repeatable(seed),
     }
-    rows = lightgbm.Dataset(tree_inputs(blended, stack.logits, stack.features), np.zeros(len(blended)))
-    return lightgbm.train(parameters, rows, recipe.rounds).model_to_string()
+    if recipe.learner == "forest":
+        options = {"boosting": "rf", "bagging_fraction": _BOOTSTRAP, "feature_fraction_bynode": recipe.feature_share}
+        rows = lightgbm.Dataset(inputs, class_numbers(stack, task), weight=stack.weights)
+    else:
+        options = {
+            "learning_rate": recipe.learning_rate,
+            "lambda_l2": 20,
+            "bagging_fraction": 0.8,
+            "feature_fraction": recipe.feature_share,
+        }
+        rows = lightgbm.Dataset(inputs, np.zeros(len(blended)))
+
+    def slopes(corrections: Floats, _: object) -> tuple[Floats, Floats]:
+        """LightGBM's own multi-class objectives take neither soft labels nor missing ones."""
+        return stack.slopes(task, blended[:, task.columns] + corrections)
+
+    def fit() -> Tensors:
+        objective = "multiclass" if recipe.learner == "forest" else slopes
+        try:
+            booster = lightgbm.train(parameters | options | {"objective": objective}, rows, recipe.rounds)
+        except lightgbm.basic.LightGBMError:
+            raise PostwardenError(f"too few rows have {task.name} labels to fit the stacker: give more data") from None
+        return {"text": as_tensor(booster.model_to_string())}
+
+    step = progress.step(fit, parameters, options, recipe.rounds, task, inputs, stack.targets, stack.weights)
+    return str(from_tensor(step["text"]))

@@ -1,14 +1,16 @@
 """What a classifier made of labelled rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats, Ints
 from models.classifier import Classifier
+from models.errors import PostwardenError
 from models.policy import Ruling
+from models.questions import QUESTIONS
 from models.tasks import ATTRIBUTES, COLUMN
 from training.labelled import UNLABELLED, Labelled
 from training.metrics import Flags
@@ -37,6 +39,7 @@ def classify_labelled(classifier: Classifier, labelled: Labelled) -> Outcome:
     verdicts = classifier.classify(labelled.texts)
     empty, foreign = verdicts.scored.empty, verdicts.scored.foreign
     kept = ~(empty | foreign)
+    labelled = _for_tasks(labelled, classifier)
     return Outcome(
         labelled.where(kept),
         verdicts.scored.scores[kept],
@@ -45,6 +48,19 @@ def classify_labelled(classifier: Classifier, labelled: Labelled) -> Outcome:
         int(empty.sum()),
         int(foreign.sum()),
     )
+
+
+def _for_tasks(labelled: Labelled, classifier: Classifier) -> Labelled:
+    """Without the labels of a task that the bundle was not trained on."""
+    task_of = {question.name: question.task for question in QUESTIONS} | dict.fromkeys(ATTRIBUTES.classes, ATTRIBUTES)
+    labels = {
+        name: answers if task_of[name] in classifier.tasks else np.full_like(answers, UNLABELLED)
+        for name, answers in labelled.labels.items()
+    }
+    if labelled.texts and all((answers == UNLABELLED).all() for answers in labels.values()):
+        tasks = " and ".join(task.name for task in classifier.tasks)
+        raise PostwardenError(f"bundle {classifier.model} scores only {tasks}: give a file with such labels")
+    return replace(labelled, labels=labels)
 
 
 def yes_or_no_labels(labelled: Labelled, scores: Floats) -> Iterator[YesOrNo]:

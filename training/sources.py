@@ -10,10 +10,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats
-from models.errors import SettingError
-from models.tasks import COLUMN
-from training.labelled import PUBLIC_NAMES, Labelled, from_rows, read_labelled, read_table
+from models.arrays import Floats, Ints
+from models.errors import PostwardenError, SettingError
+from models.tasks import AGGRESSION, COLUMN
+from training.labelled import PUBLIC_NAMES, UNLABELLED, Labelled, from_rows, read_labelled, read_table
+
+_PUBLISHED_TRANSLATIONS = "trac1-backtranslated"
+_UNTRANSLATED = "(Save Kashmir)."  # The id of a broken row.
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,28 @@ class TeacherRows:
 
 
 def read_source(name: str, data: Path) -> Source:
-    if name not in _READERS:
-        raise SettingError(f"the recipe names an unknown source, {name}: choose from {', '.join(_READERS)}")
-    read, test_files = _READERS[name]
-    test_texts = {squeeze(row["text"]) for file in test_files for row in read_table(data / file)}
-    source = read(data)
+    """A public set's name, or a labelled file in the folder."""
+    if name not in _READERS and not (data / name).is_file():
+        raise SettingError(f"the recipe's source {name} is no file in {data}, nor one of {', '.join(_READERS)}")
+    source, test_texts = (
+        _READERS[name][0](data) if name in _READERS else _split_by_id(data / name),
+        _test_texts(name, data),
+    )
     return Source(
         *(part.where(squeeze(text) not in test_texts for text in part.texts) for part in (source.train, source.dev))
     )
+
+
+def read_translations(name: str, source: str, originals: Labelled, data: Path) -> tuple[Ints, list[str]]:
+    """Each translation of one of the originals: that one's row, and its own text. A file ties them by `id`."""
+    if len(row_of := {row_id: row for row, row_id in enumerate(originals.ids)}) < len(originals.ids):
+        raise PostwardenError(f"rows of {source} share an id, so translations can't be tied to them: make each unique")
+    rows = _published_translations(data) if name == _PUBLISHED_TRANSLATIONS else read_table(data / name)
+    test_texts = _test_texts(source, data)
+    rows = [row for row in rows if row.get("id") in row_of and squeeze(row["text"]) not in test_texts]
+    if not rows:
+        raise PostwardenError(f"no id in {name} is that of a row of {source}: make it with `postwarden augment`")
+    return np.array([row_of[row["id"]] for row in rows], np.int32), [row["text"] for row in rows]
 
 
 def read_teacher(paths: list[Path]) -> TeacherRows:
@@ -67,6 +84,35 @@ def squeeze(text: str) -> str:
 
 def _trac(data: Path, language: str) -> Source:
     return Source(*(read_labelled(data / f"trac1/agr_{language}_{split}.csv") for split in ("train", "dev")))
+
+
+def _published_translations(data: Path) -> list[dict[str, str]]:
+    """They have no ids, but follow the English set's order."""
+    rows = []
+    for split in ("train", "dev"):
+        ids = [each for each in read_labelled(data / f"trac1/agr_en_{split}.csv").ids if each != _UNTRANSLATED]
+        for language in ("de", "es", "fr"):
+            translated = read_table(path := data / f"{_PUBLISHED_TRANSLATIONS}/{split}_{language}.csv")
+            if len(translated) != len(ids):
+                raise PostwardenError(f"{path} has {len(translated)} rows for {len(ids)} posts: fetch both again")
+            rows += [{"id": row_id, "text": row["text"]} for row_id, row in zip(ids, translated, strict=True)]
+    return rows
+
+
+def _jigsaw_as_aggression(data: Path) -> Source:
+    """groutar's mapping. It passes over `toxic`, and drops a row that would be both overt and covert."""
+    rows = read_labelled(data / "jigsaw/train.csv")
+    overt = np.any([rows.labels[name] == 1 for name in ("severe_toxicity", "insult", "profanity", "threat")], axis=0)
+    covert = rows.labels["identity_attack"] == 1
+    labels = {name: np.full_like(answers, UNLABELLED) for name, answers in rows.labels.items()}
+    labels["aggression"][:] = np.select([overt, covert], [AGGRESSION.classes.index(name) for name in ("OAG", "CAG")])
+    mapped = replace(rows, labels=labels).where(~(overt & covert))
+    return _split(mapped, [False] * len(mapped.ids))  # Nobody judged its aggression, so nothing is scored on it.
+
+
+def _test_texts(source: str, data: Path) -> set[str]:
+    files = _READERS[source][1] if source in _READERS else []
+    return {squeeze(row["text"]) for file in files for row in read_table(data / file)}
 
 
 def _split_by_id(path: Path) -> Source:
@@ -96,5 +142,6 @@ _READERS: dict[str, tuple[Callable[[Path], Source], list[str]]] = {
     "trac1-hi": (lambda data: _trac(data, "hi"), ["trac1/agr_hi_fb_gold.csv"]),
     "olid": (lambda data: _split_by_id(data / "olid/olid-training-v1.0.tsv"), ["olid/testset-levela.tsv"]),
     "jigsaw": (lambda data: _split_by_id(data / "jigsaw/train.csv"), ["jigsaw/test.csv"]),
+    "jigsaw-as-aggression": (_jigsaw_as_aggression, ["jigsaw/test.csv", "trac1/agr_en_fb_gold.csv"]),
     "uli-hi": (_uli, []),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 from tqdm import tqdm
@@ -9,22 +10,16 @@ from tqdm import tqdm
 from models.arrays import Floats
 from models.questions import QUESTIONS
 from models.stacker import Blend
-from models.tasks import OUTPUTS, TASKS, probabilities
+from models.tasks import OUTPUTS, probabilities
 from training.calibration import fit_calibration
+from training.corpus import Dev, folds_of
 from training.evaluation import Evaluation, compare
 from training.fit_answers import fit_answer_weights
 from training.fit_stacker import Stack, cross_entropies, fit_blend, fit_stacker
-from training.labelled import Labelled
-from training.recipe import StackerRecipe
+from training.progress import Progress
+from training.recipe import Recipe
 
-Predictor = Callable[[Floats, Floats], Floats]  # From members' logits and meta-features to logits.
-ENSEMBLE = "The ensemble"
-
-
-@dataclass(frozen=True)
-class Dev:
-    labelled: Labelled
-    sources: list[str]  # For each row.
+Predictor = Callable[[Floats, Floats], Floats]  # From members' logits and features to logits.
 
 
 @dataclass(frozen=True)
@@ -35,36 +30,40 @@ class Validation:
     calibration: Blend
 
 
-def validate(stack: Stack, dev: Dev, members: list[str], recipe: StackerRecipe, seed: int) -> dict[str, Validation]:
-    """The stack's first rows are the dev rows."""
+def validate(stack: Stack, dev: Dev, members: list[str], recipe: Recipe, progress: Progress) -> dict[str, Validation]:
+    """The stack's first rows are the dev rows, and `members` are those that give logits."""
 
     def stacked(rows: Stack) -> Predictor:
-        return fit_stacker(rows, recipe, seed).logits
+        return fit_stacker(rows, recipe.stacker, recipe.seed, progress).logits
 
     every = list(range(len(members)))
-    variants = {
+    parts = {
         **{f"{name} alone": ([member], _blended) for member, name in enumerate(members)},
         "All, blended without trees": (every, _blended),
-        ENSEMBLE: (every, stacked),
-        **{
-            f"Without {name}": (every[:member] + every[member + 1 :], stacked)
-            for member, name in enumerate(members)
-            if len(every) > 1
-        },
+        **{f"Without {name}": (every[:member] + every[member + 1 :], stacked) for member, name in enumerate(members)},
     }
-    folds = np.random.default_rng(seed).permutation(len(dev.sources)) % recipe.folds
+    fits = {recipe.title: (every, stacked), **(parts if len(members) > 1 else {})}
+    # A stacker that learns from the training rows needs none of the dev ones, so they are held out all at once.
+    folds = folds_of(dev.labelled.texts, 1 if recipe.stacker.rows == "training" else recipe.stacker.folds)
     return {
-        title: _judge(dev, _out_of_fold(replace(stack, logits=stack.logits[:, chosen]), folds, fit))
-        for title, (chosen, fit) in tqdm(variants.items(), desc="Stacker on dev", unit=" variants", mininterval=10)
+        title: _judge(dev, stack, out_of_fold(replace(stack, logits=stack.logits[:, chosen]), folds, fit), recipe)
+        for title, (chosen, fit) in tqdm(fits.items(), desc="Stacker on dev", unit=" fits", mininterval=10)
     }
 
 
-def _blended(rows: Stack) -> Predictor:
-    blend = fit_blend(rows)
-    return lambda logits, _: blend(logits)
+def correlations(stack: Stack, dev: Dev, members: list[str]) -> dict[str, dict[str, float]]:
+    """Pearson's, between each two members' scores for each class on the dev rows. NaN where one never varies."""
+    scores = [probabilities(stack.logits[: len(dev.sources), member]) for member in range(len(members))]
+    columns = {name: task.first_column + index for task in stack.tasks for index, name in enumerate(task.classes)}
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return {
+            f"{name}, {other}": {each: np.corrcoef(ours[:, at], theirs[:, at])[0, 1] for each, at in columns.items()}
+            for (name, ours), (other, theirs) in combinations(zip(members, scores, strict=True), 2)
+        }
 
 
-def _out_of_fold(stack: Stack, folds: np.ndarray, fit: Callable[[Stack], Predictor]) -> Floats:
+def out_of_fold(stack: Stack, folds: np.ndarray, fit: Callable[[Stack], Predictor]) -> Floats:
+    """For the stack's first rows, which are those that have folds."""
     logits = np.empty((len(folds), OUTPUTS), np.float32)
     for fold in np.unique(folds):
         held = np.flatnonzero(folds == fold)
@@ -73,15 +72,22 @@ def _out_of_fold(stack: Stack, folds: np.ndarray, fit: Callable[[Stack], Predict
     return logits
 
 
-def _judge(dev: Dev, logits: Floats) -> Validation:
-    calibration = fit_calibration(logits, dev.labelled.targets())
+def _blended(rows: Stack) -> Predictor:
+    blend = fit_blend(rows)
+    return lambda logits, _: blend(logits)
+
+
+def _judge(dev: Dev, stack: Stack, logits: Floats, recipe: Recipe) -> Validation:
+    targets = dev.labelled.targets()
+    calibration = fit_calibration(logits, targets)
     scores = probabilities(calibration(logits[:, None]))
-    weights = fit_answer_weights(dev.labelled, scores)
+    weights = {question.name: [1.0] * len(question.answers) for question in QUESTIONS}
+    if recipe.stacker.answers == "macro_f1":
+        weights = fit_answer_weights(dev.labelled, scores)
     by_source = {}
     for source in dict.fromkeys(dev.sources):
         rows = np.array(dev.sources) == source
         answers = {question.name: question.decide(scores[rows], weights[question.name]) for question in QUESTIONS}
         by_source[source] = compare(dev.labelled.where(rows), scores[rows], answers)
-    targets = dev.labelled.targets()
-    loss = sum(cross_entropies(task, scores[:, task.columns], targets[:, task.columns]).sum() for task in TASKS)
+    loss = sum(cross_entropies(task, scores[:, task.columns], targets[:, task.columns]).sum() for task in stack.tasks)
     return Validation(by_source, float(loss / len(scores)), weights, calibration)

@@ -1,1 +1,1 @@
-"""The bidirectional GRU: its torch definition, and a CPU kernel held to it."""
+"""The recurrent member: its torch definition, what it reads, and a CPU kernel for its default shape."""

@@ -1,84 +1,73 @@
-"""The network's definition. It trains the GRU and runs it on a GPU."""
+"""The network's definition. It trains the GRU, and runs it on a GPU or in a shape that the kernel doesn't cover."""
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.features.bags import Bags, pack_bags
+from models.gru.inputs import Padded, Reader
+from models.gru.pooling import Pooler
+from models.gru.tables import BagTable
 from models.options import GruOptions
 from models.tasks import OUTPUTS
-from models.text.tokens import Tokens
 
 
-class Padded(NamedTuple):
-    """Passages side by side, with time as the first axis."""
-
-    subwords: Bags  # For each of their distinct words.
-    ids: Tensor
-    lengths: Tensor
-
-
-def pad(tokens: Tokens, subwords: Bags, device: torch.device) -> Padded:
-    steps = np.arange(tokens.lengths.max())[:, None]
-    ids = tokens.ids[tokens.starts + np.minimum(steps, tokens.lengths - 1)]
-    distinct, local_ids = np.unique(ids, return_inverse=True)
-    return Padded(
-        pack_bags(subwords, distinct),
-        torch.from_numpy(local_ids).to(device),
-        torch.from_numpy(tokens.lengths).to(device),
-    )
-
-
-def bag_sums(table: Tensor, packed: Bags, sparse: bool = False) -> Tensor:
-    """The twin of `sum_bags` that gradients flow through."""
-    rows, starts, sizes = (torch.from_numpy(part).to(table.device) for part in packed)
-    return functional.embedding_bag(rows, table, starts, mode="sum", sparse=sparse) * sizes.rsqrt()[:, None]
-
-
-class BagTable(nn.Module):
-    def __init__(self, buckets: int, width: int, spread: float = 0.0) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.randn(buckets, width) * spread)
-
-    def sums(self, packed: Bags) -> Tensor:
-        return bag_sums(self.weight, packed, sparse=True)
+class Dropouts(NamedTuple):
+    values: float = 0.0
+    words: float = 0.0
+    channels: float = 0.0  # The same ones all along a passage: spatial dropout.
 
 
 class GruNetwork(nn.Module):
-    def __init__(self, options: GruOptions, dropout: float = 0.0, word_dropout: float = 0.0) -> None:
+    def __init__(self, options: GruOptions, reader: Reader, dropouts: Dropouts = Dropouts()) -> None:  # noqa: B008
         super().__init__()
-        self.table = BagTable(options.buckets, options.width, spread=0.1)
-        # Two one-way layers keep padding out of the backward pass without packed sequences, which train slowly.
-        self.forwards = nn.GRU(options.width, options.units)
-        self.backwards = nn.GRU(options.width, options.units)
-        self.attention = nn.Linear(2 * options.units, 1, bias=False)
-        self.hidden = nn.Linear(6 * options.units, options.hidden)
-        self.output = nn.Linear(options.hidden, OUTPUTS)
-        self.dropout = nn.Dropout(dropout)
-        self.word_dropout = word_dropout
+        self._options, self._dropouts = options, dropouts
+        if reader.table_rows:  # It holds the words' vectors, or what tuning adds to them.
+            self.table = BagTable(reader.table_rows, options.width, spread=0.1 if options.words == "learnt" else 0)
+        context_layers, context_width = reader.context.shape if reader.context else (0, 0)
+        if context_layers:
+            self.layer_mix = nn.Parameter(torch.zeros(context_layers))
+        cell = nn.GRU if options.cell == "gru" else nn.LSTM
+        # Two one-way stacks keep padding out of the backward pass without packed sequences, which train slowly.
+        self.forwards = cell(options.width + context_width, options.units, options.layers)
+        if options.bidirectional:
+            self.backwards = cell(options.width + context_width, options.units, options.layers)
+        self.attention = Pooler(options)
+        if options.hidden:
+            self.hidden = nn.Linear(self.attention.width, options.hidden)
+        self.output = nn.Linear(options.hidden or self.attention.width, OUTPUTS)
 
-    def forward(self, batch: Padded) -> Tensor:
-        vectors = functional.embedding(batch.ids, self.dropout(self.table.sums(batch.subwords)))
-        if self.training:
-            vectors = vectors * (torch.rand_like(vectors[..., :1]) >= self.word_dropout)
-        steps = torch.arange(len(batch.ids), device=batch.ids.device)[:, None]
-        present = (steps < batch.lengths)[..., None]
-        mirror = (batch.lengths - 1 - steps).clamp(min=0)
+    def forward(self, batch: Padded) -> tuple[Tensor, Tensor]:
+        """Each passage's logits, and the features that they come from."""
+        vectors = self._vectors(batch)
+        states, _ = self.forwards(vectors)
+        if self._options.bidirectional:
+            mirror = (batch.lengths - 1 - torch.arange(len(vectors), device=vectors.device)[:, None]).clamp(min=0)
+            behind, _ = self.backwards(_reorder(vectors, mirror))
+            states = torch.cat([states, _reorder(behind, mirror)], dim=2)
+        features = self._dropped(self.attention(states, batch.lengths))
+        if self._options.hidden:
+            features = getattr(self.hidden(features), self._options.activation)()
+        return self.output(features), features
 
-        ahead, _ = self.forwards(vectors)
-        behind, _ = self.backwards(_reorder(vectors, mirror))
-        states = torch.cat([ahead, _reorder(behind, mirror)], dim=2)
+    def _vectors(self, batch: Padded) -> Tensor:
+        words = batch.vectors
+        if batch.table_rows:
+            learnt = self._dropped(self.table.sums(batch.table_rows))
+            words = learnt if words is None else words + learnt
+        assert words is not None
+        vectors = functional.embedding(batch.ids, words)
+        if batch.contexts is not None:
+            vectors = torch.cat([vectors, self.layer_mix.softmax(dim=0) @ batch.contexts], dim=2)
+        if self.training and self._dropouts.words:
+            vectors = vectors * (torch.rand_like(vectors[..., :1]) >= self._dropouts.words)
+        if self.training and self._dropouts.channels:
+            vectors = vectors * functional.dropout(torch.ones_like(vectors[0]), self._dropouts.channels)
+        return vectors
 
-        padding = torch.where(present, 0.0, -1e4)
-        mean = (states * (present / batch.lengths[:, None])).sum(dim=0)
-        peak = (states + padding).max(dim=0).values
-        attended = (states * (self.attention(states) + padding).softmax(dim=0)).sum(dim=0)
-        pooled = self.dropout(torch.cat([mean, peak, attended], dim=1))
-        logits: Tensor = self.output(self.hidden(pooled).relu())
-        return logits
+    def _dropped(self, values: Tensor) -> Tensor:
+        return functional.dropout(values, self._dropouts.values, self.training)
 
 
 def _reorder(values: Tensor, steps: Tensor) -> Tensor:

@@ -16,18 +16,19 @@ FreshVectors = Callable[[Hashes], Floats]
 
 
 class HashtagModel:
-    """Says how posts with such tags differ from tagged posts at large. So without a vector it says zero."""
+    """Says how posts with such tags differ from tagged posts at large, or else gives their vector. Zeros, if none."""
 
-    def __init__(self, options: HashtagOptions, tensors: Tensors) -> None:
-        self.space = HashtagSpace(options, tensors)
-        self._layer = dense(tensors["weight"], tensors["bias"])
+    def __init__(self, options: HashtagOptions, tensors: Tensors, gives_features: bool = False) -> None:
+        self.space, self.gives_features = HashtagSpace(options, tensors), gives_features
+        self._layer = None if gives_features else dense(tensors["weight"], tensors["bias"])
 
-    def logits(self, posts: Ints, hashes: Hashes, count: int, fresh: FreshVectors | None = None) -> Floats:
+    def read(self, posts: Ints, hashes: Hashes, count: int, fresh: FreshVectors | None = None) -> Floats:
         """A row for each of `count` posts, given each tag's post and hash."""
         tagged, vectors = post_vectors(self.space, posts, hashes, fresh)
-        logits = np.zeros((count, OUTPUTS), np.float32)
-        logits[tagged] = apply(self._layer, vectors)[:, :OUTPUTS]
-        return logits
+        given = apply(self._layer, vectors)[:, :OUTPUTS] if self._layer else vectors
+        rows = np.zeros((count, given.shape[1]), np.float32)
+        rows[tagged] = given
+        return rows
 
 
 def post_vectors(

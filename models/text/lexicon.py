@@ -48,12 +48,13 @@ class Lexicon(NamedTuple):
     slots: Ints
     hashes: Hashes
     traits: Floats
+    splits_mentions: bool  # Into words, as hashtags are.
 
 
-def build_lexicon(hashes: Hashes, traits: Floats) -> Lexicon:
+def build_lexicon(hashes: Hashes, traits: Floats, splits_mentions: bool = False) -> Lexicon:
     hashes = np.concatenate([np.zeros(1, np.uint64), hashes])
     traits = np.concatenate([np.zeros((1, TRAITS)), traits], dtype=np.float32)
-    return Lexicon(_place(hashes), hashes, traits)
+    return Lexicon(_place(hashes), hashes, traits, splits_mentions)
 
 
 def empty_lexicon() -> Lexicon:
@@ -64,7 +65,7 @@ def with_trait(lexicon: Lexicon, column: int, hashes: Hashes, values: Floats) ->
     every = np.union1d(lexicon.hashes[1:], hashes)
     traits = traits_of(lexicon, every)
     traits[np.searchsorted(every, hashes), column] = values
-    return build_lexicon(every, traits)
+    return build_lexicon(every, traits, lexicon.splits_mentions)
 
 
 def with_words(lexicon: Lexicon, hashes: Hashes) -> Lexicon:

@@ -27,8 +27,8 @@ def scan(chars: Chars, text_bounds: Ints, lexicon: Lexicon) -> tuple[Ints, Ints]
                 start += 1
                 continue
             end, kind = _next_token(text, start)
-            if kind == HASH_SIGN:
-                count = _add(spans, count, start, start + 1, HASH_SIGN)
+            if kind == HASH_SIGN or (kind == MENTION and lexicon.splits_mentions):
+                count = _add(spans, count, start, start + 1, kind)
                 count = _add_hashtag_words(spans, count, text[:end], start + 1, lexicon, parts)
             else:
                 count = _add(spans, count, start, end, kind)

@@ -19,6 +19,7 @@ PASSAGE_TOKENS = 160
 PASSAGE_OVERLAP = 16
 # A batch is read this many characters at a time, so that working memory doesn't grow with it.
 _CHARACTERS_A_PASS = 1 << 16
+_A_TEXT = 16  # Characters that each counts for beside its own, which bounds the number of tiny ones.
 
 
 class Tokens(NamedTuple):
@@ -54,7 +55,7 @@ def tokenise(texts: Sequence[str], lexicon: Lexicon, hidden_tags: Hashes | None 
 
 def passes(texts: Sequence[str]) -> Iterator[slice]:
     """At least one, even of no texts."""
-    bounds = np.fromiter((0, *map(len, texts)), np.int64).cumsum()
+    bounds = np.fromiter((0, *map(len, texts)), np.int64).cumsum() + _A_TEXT * np.arange(len(texts) + 1)
     start = 0
     while start < max(len(texts), 1):
         stop = max(start + 1, int(np.searchsorted(bounds, bounds[start] + _CHARACTERS_A_PASS, side="right")) - 1)

@@ -10,7 +10,7 @@ from models.errors import SettingError
 log = logging.getLogger(__name__)
 
 
-@click.command()
+@click.command(epilog="\b\nExample:\n  postwarden train --recipe groutar --data data --out my-bundle")
 @click.option("--recipe", default="default", show_default=True, help="A packaged recipe's name, or a TOML file.")
 @click.option(
     "--data",
@@ -19,19 +19,31 @@ log = logging.getLogger(__name__)
     help="The folder of data sets.",
 )
 @click.option(
-    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A new folder for the bundle."
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A new folder for the bundle, or that of a training to resume.",
 )
-def train(recipe: str, data: Path, out: Path) -> None:
-    """Train a bundle."""
-    try:
-        from training.recipe import load_recipe
+@click.option("--variant", help="Train only this variant of the recipe, and write its bundle.")
+@click.option(
+    "--vectors",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="fastText's .bin or .vec file, for a recipe that would otherwise train its own.",
+)
+def train(recipe: str, data: Path, out: Path, variant: str | None, vectors: Path | None) -> None:
+    """Train a bundle.
 
-        chosen = load_recipe(recipe)  # Before torch, which takes seconds to import.
+    The packaged recipes are default, risch-krestel-en, risch-krestel-hi, groutar and camsterdam.
+    """
+    try:
+        from training.recipe_files import load_recipe
+
+        recipes = load_recipe(recipe, variant, vectors)  # Before torch, which takes seconds to import.
         from training import pipeline
+
+        label = pipeline.train(recipes, data, out)
     except ModuleNotFoundError as error:
         raise SettingError(
             f"training needs {error.name}: run `make setup`, or install postwarden with its train extra"
         ) from None
-
-    label = pipeline.train(chosen, data, out)
     log.info("Wrote %s to %s. Its README.md has the scores on dev", label, out)

@@ -7,16 +7,18 @@ import torch
 
 from models.features.hand import hand_features
 from models.gru.cpu import CpuGru
-from models.gru.gpu import TorchGru
+from models.gru.inputs import Reader
 from models.gru.network import GruNetwork
+from models.gru.tables import stored, weights_of
+from models.gru.torch_gru import TorchGru
 from models.matmul import apply, dense
 from models.options import GruOptions
 from models.text.tokens import tokenise
 from models.trees import parse_forest, raw_scores
 from tests.helpers import SAMPLE_TEXTS
-from training.fit_members import stored_tensors
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
+FOREST = {"boosting": "rf", "bagging_fraction": 0.6, "bagging_freq": 1}
 
 
 @pytest.mark.parametrize(("rows", "inputs", "outputs"), [(0, 3, 2), (1, 1, 1), (5, 64, 192), (7, 25, 14), (8, 3, 65)])
@@ -45,12 +47,13 @@ def test_a_gru_of_any_size_is_torchs(bundle):
     torch.manual_seed(0)
     options = GruOptions(shortest=2, longest=3, buckets=1001, width=10, units=7, hidden=9)
     tensors = {
-        name: values * (1 if name == "table" else 5) for name, values in stored_tensors(GruNetwork(options)).items()
+        name: values * (1 if name == "table" else 5)
+        for name, values in stored(weights_of(GruNetwork(options, Reader(options)))).items()
     }
     assert_gru_parity(options, tensors, bundle.lexicon, "cpu")
 
 
-@pytest.mark.parametrize("options", [{"max_depth": 3}, {"num_leaves": 40}, {"min_data_in_leaf": 5000}])
+@pytest.mark.parametrize("options", [{"max_depth": 3}, {"num_leaves": 40}, {"min_data_in_leaf": 5000}, FOREST])
 def test_trees_are_lightgbms(options):
     inputs = np.random.default_rng(0).normal(size=(2000, 6)).round(1).astype(np.float32)
     labels = (inputs[:, 0] > 0).astype(int) + (inputs[:, 1] * inputs[:, 2] > 0)
@@ -59,5 +62,5 @@ def test_trees_are_lightgbms(options):
         lightgbm.Dataset(inputs, labels),
         10,
     )
-    expected = booster.predict(inputs, raw_score=True)
+    expected = booster.predict(inputs, raw_score=True) / (10 if options is FOREST else 1)
     np.testing.assert_allclose(raw_scores(parse_forest(booster.model_to_string()), inputs), expected, atol=1e-5)

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.tasks import COLUMN
 from models.text.lexicon import Lexicon
-from training.recipe import DataRecipe
+from training.recipe import TeacherRecipe
 from training.rows import Rows, join
 from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
 from training.synthetic.noise import fragment, misspelt, padded, patchwork, with_stray_word
@@ -20,7 +20,7 @@ _HARMLESS_WORD, _FEWEST_USES = 0.15, 3  # The mean toxicity of the rows that hav
 
 class Grower:
     def __init__(
-        self, books: list[Phrasebook], real_posts: Rows, hindi: Rows, lexicon: Lexicon, recipe: DataRecipe, seed: int
+        self, books: list[Phrasebook], real_posts: Rows, hindi: Rows, lexicon: Lexicon, recipe: TeacherRecipe, seed: int
     ) -> None:
         self._books, self._lexicon, self._recipe = books, lexicon, recipe
         self._random, self._sampler = Random(seed), np.random.default_rng([seed, 1])

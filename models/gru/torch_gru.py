@@ -1,0 +1,74 @@
+"""Serve the GRU through torch."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from models.arrays import Floats, Tensors, within
+from models.device import CPU
+from models.gru.inputs import Reader, of_like_length
+from models.gru.network import GruNetwork
+from models.gru.tables import restore
+from models.gru.vectors import WordVectors
+from models.options import GruOptions
+from models.tasks import OUTPUTS, probabilities
+from models.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from models.gru.context import ContextEncoder
+
+VECTORS, CONTEXT, COPY = "vectors", "context", "copy{}"  # Groups of tensors. A lone network's are in none.
+_STEPS_A_CALL = {"cpu": 1 << 11, "cuda": 1 << 16}
+
+
+def load_reader(options: GruOptions, tensors: Tensors, device: str, context: "ContextEncoder | None" = None) -> Reader:
+    """`context` is the tensors' own encoder, if it is loaded already."""
+    if not context and (encoder := within(CONTEXT, tensors)):
+        from models.gru.context import ContextEncoder
+
+        context = ContextEncoder(encoder, device)
+    vectors = within(VECTORS, tensors)
+    return Reader(options, WordVectors(options, vectors) if vectors else None, context)
+
+
+class TorchGru:
+    """One network, or several copies that were trained apart."""
+
+    def __init__(
+        self, options: GruOptions, tensors: Tensors, device: str, context: "ContextEncoder | None" = None
+    ) -> None:
+        if device == CPU:
+            torch.set_num_threads(1)  # Workers scale by replicas, whose threads would spin against each other's.
+        self._device, self._reader = torch.device(device), load_reader(options, tensors, device, context)
+        copies: list[Tensors] = []
+        while copy := within(COPY.format(len(copies)), tensors):
+            copies.append(copy)
+        self._networks = []
+        for copy in copies or [{name: values for name, values in tensors.items() if "/" not in name}]:
+            self._networks.append(network := GruNetwork(options, self._reader))
+            restore(network, copy)
+            network.to(self._device)
+
+    def logits(self, tokens: Tokens, features: Floats) -> Floats:
+        """The copies' mean."""
+        logits: Floats = self._run(tokens)[..., :OUTPUTS].mean(axis=1)
+        return logits
+
+    def features(self, tokens: Tokens, features: Floats) -> Floats:
+        """Each copy's scores and last layer, copy after copy."""
+        outputs = self._run(tokens)
+        for copy in range(len(self._networks)):
+            outputs[:, copy, :OUTPUTS] = probabilities(outputs[:, copy, :OUTPUTS])
+        return outputs.reshape(len(outputs), outputs.shape[1] * outputs.shape[2])
+
+    @torch.inference_mode()
+    def _run(self, tokens: Tokens) -> Floats:
+        """By passage and copy: the logits, then the last layer."""
+        width = OUTPUTS + self._networks[0].output.in_features
+        outputs = np.empty((len(tokens.starts), len(self._networks), width), np.float32)
+        pad = self._reader.padder(tokens, self._device)
+        for passages in of_like_length(tokens.lengths, _STEPS_A_CALL[self._device.type]):
+            batch = pad(passages)
+            outputs[passages] = torch.stack([torch.hstack(each(batch)) for each in self._networks], dim=1).cpu().numpy()
+        return outputs

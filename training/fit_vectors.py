@@ -1,0 +1,113 @@
+"""fastText vectors, from a user's file or from gensim, and a composer that learns to mimic them."""
+
+import struct
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import torch
+from gensim.models import FastText, KeyedVectors
+from gensim.models.fasttext import load_facebook_vectors
+from torch import Tensor
+from tqdm import trange
+
+from models.arrays import Floats, Ints, Tensors, as_tensor, from_tensor, grouped
+from models.errors import PostwardenError, SettingError
+from models.gru.tables import stored, weights_of
+from models.gru.vectors import composer_for
+from models.options import GruOptions
+from models.text.lexicon import empty_lexicon
+from models.text.passage_text import spaced_texts
+from models.text.tokens import passes, tokenise
+from training.descent import minimise
+from training.labelled import read_table
+from training.recipe import Schedule, VectorRecipe
+from training.trainer import Materials
+
+_BUCKETS = 200_000
+_SPREAD = 0.5  # Files differ in scale, so each is brought to this one.
+_COMPOSING = Schedule(epochs=5, batch_size=128, learning_rate=0.008, table_learning_rate=0.2)
+
+
+def fit_vectors(recipe: VectorRecipe, shape: GruOptions, materials: Materials) -> Tensors:
+    progress, seed = materials.progress, materials.seed
+    if recipe.file:
+        status = (file := (materials.data / recipe.file).absolute()).stat()
+        known = progress.step(lambda: _read(file, recipe.most_words), recipe, status.st_size, status.st_mtime_ns)
+    else:
+        texts = materials.corpus.real_posts + [
+            row["text"] for name in recipe.texts for row in read_table(materials.data / name)
+        ]
+        lexicon, width = materials.corpus.lexicon, shape.width
+        known = progress.step(lambda: _train(texts, recipe, width, materials), recipe, width, texts, lexicon, seed)
+    composer = (shape.unknown_words, shape.shortest, shape.longest, shape.buckets)
+    return progress.step(lambda: _with_composer(known, shape, seed), known["words"], known["vectors"], composer, seed)
+
+
+def _read(file: Path, most_words: int) -> Tensors:
+    try:
+        if ".bin" in file.suffixes:
+            vectors = load_facebook_vectors(str(file))
+        else:
+            vectors = KeyedVectors.load_word2vec_format(str(file), limit=most_words)
+    except (ValueError, EOFError, AssertionError, NotImplementedError, MemoryError, struct.error):
+        raise SettingError(f"can't read {file} as fastText's vectors: give a whole .bin or .vec file") from None
+    return _commonest(vectors, most_words)
+
+
+def _train(texts: list[str], recipe: VectorRecipe, width: int, materials: Materials) -> Tensors:
+    lines = [line for part in passes(texts) for line in spaced_texts(tokenise(texts[part], materials.corpus.lexicon))]
+    # With more workers, no two runs agree.
+    options = {"sg": 1, "sample": 1e-4, "alpha": 0.05, "bucket": _BUCKETS, "max_n": 5, "workers": 1}
+    model = FastText(vector_size=width, min_count=recipe.rarest_word, seed=materials.seed, **options)
+    model.build_vocab(_Split(lines))
+    if not len(model.wv):
+        raise PostwardenError("the data has too few words to learn vectors from: add texts, or give --vectors")
+    epochs = chain.from_iterable(lines for _ in trange(recipe.epochs, desc="fastText", unit=" epochs"))
+    model.train(_Split(epochs), total_examples=recipe.epochs * len(lines), epochs=1)
+    return _commonest(model.wv, recipe.most_words)
+
+
+class _Split:
+    """gensim refuses a generator."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = lines
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(str.split, self._lines)
+
+
+def _commonest(vectors: KeyedVectors, most: int) -> Tensors:
+    return {"words": as_tensor(vectors.index_to_key[:most]), "vectors": vectors.vectors[:most]}
+
+
+def _with_composer(known: Tensors, shape: GruOptions, seed: int) -> Tensors:
+    entries = from_tensor(known["words"])
+    tokens = tokenise(entries, empty_lexicon())
+    single = tokens.lengths == 1
+    words, rows, spellings = tokens.ids[tokens.starts[single]], tokens.posts[single], tokens.words.spellings()
+    # Of the entries that fold to one word, that which is spelt as the word is; failing that, the commonest.
+    best_first = np.argsort(
+        [spellings[word] != entries[row] for word, row in zip(words, rows, strict=True)], stable=True
+    )
+    hashes, chosen = np.unique(tokens.words.hashes[words[best_first]], return_index=True)
+    words, vectors = words[best_first[chosen]], _standardised(known["vectors"][rows[best_first[chosen]]])
+
+    torch.manual_seed(seed)
+    composer, wanted = composer_for(replace(shape, width=vectors.shape[1])), torch.from_numpy(vectors)
+    compose = composer.of(tokens.words)
+
+    def loss_of(batch: Ints) -> Tensor:
+        return (compose(words[batch]) - wanted[batch]).square().mean(dim=1).sum()
+
+    minimise("Unknown words", composer, loss_of, np.diff(tokens.words.bounds)[words], _COMPOSING)
+    return {"hashes": hashes, "vectors": vectors.astype(np.float16)} | grouped("composer", stored(weights_of(composer)))
+
+
+def _standardised(vectors: Floats) -> Floats:
+    if len(vectors) < 2 or not np.isfinite(vectors).all() or not (centred := vectors - vectors.mean(axis=0)).any():
+        raise PostwardenError("the word vectors are too few, all alike or not numbers: check their file or texts")
+    return np.asarray(centred * (_SPREAD / centred.std()), np.float32)

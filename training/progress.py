@@ -1,0 +1,54 @@
+"""Keep each finished step of a training, so that a later run, or a variant with the same step, need not repeat it."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors import numpy as safetensors
+
+from models.arrays import Tensors
+from models.bundle import MANIFEST
+from models.errors import SettingError
+from training.output import write_whole
+
+FOLDER = ".progress"
+
+
+class Progress:
+    def __init__(self, out: Path) -> None:
+        """Fails now, not after the training, and writes over nobody's files."""
+        self._folder = out / FOLDER
+        out.mkdir(parents=True, exist_ok=True)
+        self.is_resumed = self._folder.is_dir()
+        if not self.is_resumed and any(out.iterdir()):
+            held = "a bundle" if (out / MANIFEST).exists() else "other files"
+            raise SettingError(f"{out} already holds {held}: give --out a new or empty folder")
+        self._folder.mkdir(exist_ok=True)
+
+    def step(self, work: Callable[[], Tensors], *inputs: object) -> Tensors:
+        """`inputs` must be all that the work depends on, so that a changed recipe or data set finds no stale step."""
+        path = self._folder / f"{fingerprint(version('postwarden'), *inputs)}.safetensors"
+        try:
+            return safetensors.load(path.read_bytes())
+        except (FileNotFoundError, SafetensorError):  # A power cut can leave a file empty.
+            content = safetensors.save({name: np.ascontiguousarray(values) for name, values in work().items()})
+        write_whole(path, content)
+        return safetensors.load(content)
+
+    def finish(self) -> None:
+        shutil.rmtree(self._folder)
+
+
+def fingerprint(*inputs: object) -> str:
+    digest = hashlib.sha256()
+    for each in inputs:
+        if isinstance(each, np.ndarray):
+            digest.update(repr(each.shape).encode())
+            digest.update(np.ascontiguousarray(each).data)
+        else:
+            digest.update((fingerprint(*each) if isinstance(each, tuple) else ascii(each)).encode())
+    return digest.hexdigest()

@@ -1,0 +1,71 @@
+"""Read a recipe and its variants from TOML."""
+
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from models.errors import SettingError
+from training.recipe import Recipe
+
+RECIPES = Path(__file__).with_name("recipes")
+
+
+def load_recipe(name_or_path: str, variant: str | None = None, vectors: Path | None = None) -> list[Recipe]:
+    """The recipe, then its variants; or else the one variant. `vectors` is a fastText file for all of them."""
+    path, table = _read(name_or_path)
+    changes = table.pop("variants", {})
+    if type(changes) is not dict or not all(type(each) is dict for each in changes.values()):
+        raise SettingError(f"recipe {path}: each variant must be a section, such as [variants.NAME]")
+    if variant and variant not in changes:
+        raise SettingError(f"recipe {path} has no variant {variant}: it has {', '.join(changes) or 'none'}")
+    recipes = [_checked(table, f"recipe {path}")]
+    for name in [variant] if variant else changes:
+        where, own = f"recipe {path}, variant {name}", {"name": f"{recipes[0].name}-{name}", "title": name}
+        recipes.append(_checked(_changed(table, own | changes[name], where), where))
+    recipes = recipes[1:] if variant else recipes
+    if vectors and not (recipes[0].gru and recipes[0].gru.vectors):
+        raise SettingError(f"recipe {path} has no [gru.vectors], and would ignore --vectors: leave it out")
+    return [_with_vectors(recipe, vectors) for recipe in recipes]
+
+
+def _read(name_or_path: str) -> tuple[Path, dict[str, Any]]:
+    packaged = {path.stem: path for path in RECIPES.glob("*.toml")}
+    path = packaged.get(name_or_path, Path(name_or_path))
+    if not path.is_file():
+        raise SettingError(f"no recipe {name_or_path}: give a TOML file, or one of {', '.join(sorted(packaged))}")
+    try:
+        return path, tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise SettingError(f"recipe {path} is not valid TOML: {error}") from None
+
+
+def _changed(table: dict[str, Any], changes: dict[str, Any], where: str) -> dict[str, Any]:
+    """A table of changes may have `without`: the keys to take out of its twin."""
+    without = changes.get("without", [])
+    if type(without) is not list or not all(type(key) is str and key in table for key in without):
+        raise SettingError(f"{where}: without must be a list of keys that the recipe has in that section")
+    changed = {key: value for key, value in table.items() if key not in without}
+    for key, value in changes.items():
+        if type(value) is dict and type(changed.get(key)) is dict:
+            changed[key] = _changed(changed[key], value, where)
+        elif key != "without":
+            changed[key] = value
+    return changed
+
+
+def _checked(table: dict[str, Any], where: str) -> Recipe:
+    try:
+        return TypeAdapter(Recipe).validate_python(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        parts = (where, ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, "))
+        raise SettingError(": ".join(filter(None, parts))) from None
+
+
+def _with_vectors(recipe: Recipe, file: Path | None) -> Recipe:
+    if not (file and recipe.gru and recipe.gru.vectors):
+        return recipe
+    return replace(recipe, gru=replace(recipe.gru, vectors=replace(recipe.gru.vectors, file=str(file.absolute()))))
