@@ -3,14 +3,22 @@
 import tomllib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from models.errors import SettingError
+from training.adapting.recipe import AdaptRecipe
 from training.recipe import Recipe
 
 RECIPES = Path(__file__).with_name("recipes")
+_Kind = TypeVar("_Kind", Recipe, AdaptRecipe)
+
+
+def load_adapt_recipe(name_or_path: str) -> AdaptRecipe | None:
+    """None unless it has an [adapt] section: any other recipe is for `load_recipe`."""
+    path, table = _read(name_or_path)
+    return _checked(AdaptRecipe, table, f"recipe {path}") if "adapt" in table else None
 
 
 def load_recipe(name_or_path: str, variant: str | None = None, vectors: Path | None = None) -> list[Recipe]:
@@ -21,10 +29,10 @@ def load_recipe(name_or_path: str, variant: str | None = None, vectors: Path | N
         raise SettingError(f"recipe {path}: each variant must be a section, such as [variants.NAME]")
     if variant and variant not in changes:
         raise SettingError(f"recipe {path} has no variant {variant}: it has {', '.join(changes) or 'none'}")
-    recipes = [_checked(table, f"recipe {path}")]
+    recipes = [_checked(Recipe, table, f"recipe {path}")]
     for name in [variant] if variant else changes:
         where, own = f"recipe {path}, variant {name}", {"name": f"{recipes[0].name}-{name}", "title": name}
-        recipes.append(_checked(_changed(table, own | changes[name], where), where))
+        recipes.append(_checked(Recipe, _changed(table, own | changes[name], where), where))
     recipes = recipes[1:] if variant else recipes
     if vectors and not (recipes[0].gru and recipes[0].gru.vectors):
         raise SettingError(f"recipe {path} has no [gru.vectors], and would ignore --vectors: leave it out")
@@ -56,9 +64,9 @@ def _changed(table: dict[str, Any], changes: dict[str, Any], where: str) -> dict
     return changed
 
 
-def _checked(table: dict[str, Any], where: str) -> Recipe:
+def _checked(kind: type[_Kind], table: dict[str, Any], where: str) -> _Kind:
     try:
-        return TypeAdapter(Recipe).validate_python(table)
+        return TypeAdapter(kind).validate_python(table)
     except ValidationError as error:
         first = error.errors()[0]
         parts = (where, ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, "))

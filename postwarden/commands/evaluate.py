@@ -1,48 +1,99 @@
-"""The command that scores bundles."""
+"""The command that scores a bundle, or compares two."""
 
 import json
 import logging
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from models.errors import SettingError
 from models.files.columns import Columns
 from postwarden.options import with_columns, with_settings
 from worker.progress import progress_bar
 from worker.refusals import Refusals
 from worker.settings import Settings
 
+if TYPE_CHECKING:
+    from training.comparison import Change
+    from training.labelled import Labelled
+
 log = logging.getLogger(__name__)
 
+_PACKAGED = "packaged"
+_MOST_SHOWN = 200  # Characters of a changed post.
+_Files = list[tuple[str, "Labelled"]]  # With their names.
 
-@click.command(epilog="\b\nExample:\n  postwarden evaluate decisions.csv --text-column body --label-column action")
+
+class _Folder(click.Path):
+    envvar_list_splitter = "\0"  # The variable names one bundle, as for every other command, even if it has a colon.
+
+
+@click.command(
+    epilog="\b\nExample:\n  postwarden evaluate decisions.csv --text-column body --label-column action"
+    f"\n  postwarden evaluate --model {_PACKAGED} --model our-bundle decisions.csv"
+)
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each file.")
 @click.option(
     "--report", type=click.Path(dir_okay=False, path_type=Path), help="Also draw the results in this HTML file."
 )
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    type=_Folder(),
+    envvar="POSTWARDEN_MODEL",
+    show_envvar=True,
+    help=f"A bundle's folder, or `{_PACKAGED}`, the default. Give it twice to compare two.",
+)
 @with_columns()
-@with_settings("model", "device", "policy")
-def evaluate(settings: Settings, columns: Columns, files: tuple[Path, ...], as_json: bool, report: Path | None) -> None:
-    """Score a bundle and its policy on labelled files."""
-    from models.classifier import Classifier
-    from training.evaluation import judge
+@with_settings("device", "policy")
+def evaluate(
+    settings: Settings,
+    columns: Columns,
+    files: tuple[Path, ...],
+    as_json: bool,
+    report: Path | None,
+    models: tuple[str, ...],
+) -> None:
+    """Score a bundle and its policy on labelled files, or compare two bundles."""
+    from training.comparison import read_posts
     from training.labelled import read_labelled
-    from training.outcome import classify_labelled
-    from training.output import check_output, write_whole
-    from training.report import describe
+    from training.output import check_output
 
+    if len(models) > 2:
+        raise SettingError("--model can be given twice at most: compare each of the others with one of them in turn")
+    if report and len(models) == 2:
+        raise SettingError("--report draws one bundle: leave it out to compare two, or run it once for each")
     if report:
         check_output(report, [*files, *filter(None, [settings.policy])])
-    names, refusals = list(map(click.format_filename, files)), Refusals()
+    folders = [None if model == _PACKAGED else Path(model) for model in models or [_PACKAGED]]
+    read, refusals = read_posts if len(folders) == 2 else read_labelled, Refusals()
+    names = map(click.format_filename, files)
     labelled = [
-        read_labelled(file, columns, partial(refusals.add, file=name)) for file, name in zip(files, names, strict=True)
+        (name, read(file, columns, partial(refusals.add, file=name))) for file, name in zip(files, names, strict=True)
     ]
+    if len(folders) == 2:
+        _compare(settings, folders, labelled, as_json)
+    else:
+        _score(replace(settings, model=folders[0]), labelled, as_json, report)
+    refusals.fail_if_any("scored")
+
+
+def _score(settings: Settings, files: _Files, as_json: bool, report: Path | None) -> None:
+    from models.classifier import Classifier
+    from training.evaluation import judge
+    from training.outcome import classify_labelled
+    from training.output import write_whole
+    from training.report import describe
+
     classifier = Classifier(settings.model, settings.device, settings.policy)
     results = []
-    for name, rows in zip(names, labelled, strict=True):
+    for name, rows in files:
         with progress_bar("Scoring", None) as advance:
             advance(len(rows.texts), 0)
             outcome = classify_labelled(classifier, rows)
@@ -59,4 +110,27 @@ def evaluate(settings: Settings, columns: Columns, files: tuple[Path, ...], as_j
         page = render_page(classifier.model, settings.policy, results, measure_fairness(classifier))
         write_whole(report, page.encode())
         log.info("Wrote %s", report)
-    refusals.fail_if_any("scored")
+
+
+def _compare(settings: Settings, folders: list[Path | None], files: _Files, as_json: bool) -> None:
+    from models.classifier import Classifier
+    from training.comparison import compare_bundles, side_by_side
+
+    a, b = (Classifier(folder, settings.device, settings.policy) for folder in folders)
+    for name, rows in files:
+        with progress_bar("Scoring", None) as advance:
+            advance(len(rows.texts), 0)
+            comparison = compare_bundles(a, b, rows)
+        if as_json:
+            click.echo(json.dumps({"file": name, **asdict(comparison)}))
+        else:
+            click.echo("\n  ".join([name, *side_by_side(comparison), *_change_lines(comparison.changes)]))
+
+
+def _change_lines(changes: list["Change"]) -> Iterator[str]:
+    from worker.output.terminal import _harmless
+
+    for change in changes:
+        labels = ", ".join(f"{name} {answer}" for name, answer in change.labels.items())
+        text = change.text[:_MOST_SHOWN] + "…" * (len(change.text) > _MOST_SHOWN)
+        yield _harmless(f"  {change.id}: {change.a} -> {change.b}{f' ({labels})' if labels else ''}: {text}")

@@ -46,7 +46,7 @@ ODD_TEXTS = [
 
 
 def test_every_packaged_recipe_is_tested():
-    assert {path.stem for path in RECIPES.glob("*.toml")} == {"default", *TASKS}
+    assert {path.stem for path in RECIPES.glob("*.toml")} == {"adapt", "default", *TASKS}
 
 
 @pytest.mark.parametrize(("recipe", "task"), TASKS.items())

@@ -1,0 +1,1 @@
+"""Adapt a trained bundle to one community's decisions. Start at `pipeline.py`."""
