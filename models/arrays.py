@@ -1,6 +1,7 @@
 """Names for the array types that pass between kernels, and ways to keep more than arrays among tensors."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,11 @@ Ints = NDArray[np.int32]
 Chars = NDArray[np.uint32]
 Hashes = NDArray[np.uint64]
 Tensors = dict[str, NDArray[Any]]
+Later = Callable[[], Floats]  # Waits for what a GPU is still working out.
+
+
+def awaited(values: Floats | Later) -> Floats:
+    return values() if callable(values) else values
 
 
 def within(group: str, tensors: Tensors) -> Tensors:

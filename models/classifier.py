@@ -7,7 +7,7 @@ import numpy as np
 
 from models import bundle as bundles
 from models import policy as policies
-from models.device import choose_device
+from models.device import usable_device
 from models.ensemble import Ensemble
 from models.errors import SettingError
 from models.hashtags.member import FreshVectors
@@ -22,7 +22,7 @@ class Classifier:
     def __init__(
         self, model: Path | None = None, device: str = "auto", policy: Path | None = None, explain: bool = False
     ) -> None:
-        self.device = choose_device(device)
+        self.device = usable_device(device)
         bundle, self.model = bundles.load_bundle(model or bundles.PACKAGED)
         self.tasks = tuple(bundle.stacker.forests)  # That it was trained on.
         self._policy = policies.Policy(policy, self.tasks)

@@ -16,7 +16,7 @@ _SHORTEST, _LONGEST, _OVERLAP = 4, 24, 8  # Of a sentence, in tokens. One that r
 _STOPS = tuple(map(ROLES.index, ("full_stop", "exclamation", "question")))
 _SUSPECT = -0.7  # The scout's logit for toxicity.
 
-Scout = Callable[..., Floats]  # A cheap member's logits, from tokens alone.
+Scout = Callable[[Tokens], Floats]  # A cheap member's logits.
 
 
 def with_excerpts(tokens: Tokens, scout: Scout | None) -> tuple[Tokens, NDArray[np.bool_]]:
@@ -40,12 +40,12 @@ def with_excerpts(tokens: Tokens, scout: Scout | None) -> tuple[Tokens, NDArray[
 @kernel
 def _sentences(tokens: Tokens) -> Ints:
     """Of the long passages: each one's passage, first token and length, in three rows."""
-    found = np.empty((3, tokens.lengths.sum() // _SHORTEST + len(tokens.starts)), np.int32)
+    found = np.empty((3, sum(tokens.lengths) // _SHORTEST + len(tokens.starts)), np.int32)
     count = 0
-    for passage in np.flatnonzero(tokens.lengths > _LONG_PASSAGE):
+    for passage, length in enumerate(tokens.lengths):
         start = tokens.starts[passage]
-        last = start + tokens.lengths[passage]
-        while start < last:
+        last = start + length
+        while length > _LONG_PASSAGE and start < last:
             end, stopped = start, False
             while end < min(last, start + _LONGEST) and not stopped:
                 end += 1

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,9 +35,19 @@ if _CACHE:
     numba.config.CACHE_DIR = str(_CACHE)
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba's own readies the whole compiler, which is half of a start. Machine code needs only the runtime."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, so heartbeats go on meanwhile."""
-    return cast(Function, numba.njit(cache=bool(_CACHE), nogil=True, **_ARITHMETIC)(function))
+    compiled = numba.njit(nogil=True, **_ARITHMETIC)(function)
+    if _CACHE:
+        compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:

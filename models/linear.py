@@ -11,7 +11,9 @@ from models.features.ngrams import char_ngrams, word_ngrams
 from models.matmul import Dense, aligned, apply, dense
 from models.options import FeatureSet, NgramOptions
 from models.tasks import OUTPUTS
+from models.text.memo import WordMemo
 from models.text.tokens import Tokens
+from models.text.words import Words
 
 
 class _NgramModel:
@@ -27,11 +29,18 @@ class _NgramModel:
 class CharNgramModel(_NgramModel):
     """Scores each distinct word by its n-grams, then each passage by its words."""
 
+    def __init__(self, options: NgramOptions, tensors: Tensors) -> None:
+        super().__init__(options, tensors)
+        self._word_sums = WordMemo(self._sums_of, len(self._scales), np.float32)
+
     def logits(self, tokens: Tokens, features: Floats) -> Floats:
-        words = sum_bags(self._table, np.ones_like(self._scales), char_ngrams(tokens.words, *self._shape))
-        sums = sum_bags(words, self._scales, Bags(tokens.ids, tokens.starts, tokens.lengths))
+        words, rows = self._word_sums.look_up(tokens.words)
+        sums = sum_bags(words, self._scales, Bags(rows[tokens.ids], tokens.starts, tokens.lengths))
         logits: Floats = sums[:, :OUTPUTS] + self._bias
         return logits
+
+    def _sums_of(self, words: Words) -> Floats:
+        return sum_bags(self._table, np.ones_like(self._scales), char_ngrams(words, *self._shape))
 
 
 class WordNgramModel(_NgramModel):

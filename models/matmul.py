@@ -4,6 +4,7 @@ BLAS would do, but for two things. A recurrence makes very many small products, 
 repacking the weights. And BLAS adds in an order that depends on the batch's shape, while a post's scores must not.
 """
 
+import math
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,6 +21,7 @@ from models.jit import helper, kernel
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else codegen.get_host_cpu_features()
 TILE_ROWS, TILE_COLUMNS = 4, 64 if "+avx512f" in _FEATURES else 16
 _CACHE_LINE = 64
+WHOLE = 1 << 14
 
 Number = TypeVar("Number", bound=np.generic)
 
@@ -27,8 +29,8 @@ Number = TypeVar("Number", bound=np.generic)
 class Dense(NamedTuple):
     """Its columns are padded with zeros to whole tiles."""
 
-    weights: Floats
-    bias: Floats
+    weights: NDArray[Any]
+    bias: NDArray[Any]
 
 
 def dense(weight: Floats, bias: Floats) -> Dense:
@@ -38,13 +40,32 @@ def dense(weight: Floats, bias: Floats) -> Dense:
     return Dense(aligned(weights), np.pad(bias, padding).astype(np.float32))
 
 
+def paired_dense(weight: Floats, bias: Floats) -> tuple[Dense, np.float32]:
+    """In 16-bit integers, which multiply twice as fast, and what a unit of its outputs is worth.
+
+    Its inputs are values from -1 to 1 times WHOLE, two to an int32, and its outputs are int32.
+    """
+    room_for_sums = 0.9 * 2**31 / WHOLE / (np.abs(weight).sum(axis=1) + np.abs(bias) + 1).max()
+    scale = min(room_for_sums, np.iinfo(np.int16).max / max(np.abs(weight).max(), 1))
+    padding = (0, -len(weight) % TILE_COLUMNS)
+    pairs = np.rint(np.pad(weight, (padding, (0, weight.shape[1] % 2))) * scale).astype(np.int16).view(np.int32)
+    whole_bias = np.rint(np.pad(bias, padding) * scale * WHOLE).astype(np.int32)
+    return Dense(aligned(pairs.T), whole_bias), np.float32(1 / (scale * WHOLE))
+
+
 def aligned(values: NDArray[Number]) -> NDArray[Number]:
-    """A copy. A load that straddles two cache lines costs double."""
-    room = np.empty(values.nbytes + _CACHE_LINE, np.uint8)
-    skip = -room.ctypes.data % _CACHE_LINE
-    copy: NDArray[Number] = room[skip : skip + values.nbytes].view(values.dtype).reshape(values.shape)
+    """A copy."""
+    copy = aligned_empty(values.shape, values.dtype)
     copy[...] = values
     return copy
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Number]) -> NDArray[Number]:
+    """A load that straddles two cache lines costs double."""
+    size = math.prod(shape) * dtype.itemsize
+    room = np.empty(size + _CACHE_LINE, np.uint8)
+    skip = -room.ctypes.data % _CACHE_LINE
+    return room[skip : skip + size].view(dtype).reshape(shape)
 
 
 @kernel
@@ -55,7 +76,7 @@ def apply(layer: Dense, inputs: Floats) -> Floats:
 
 
 @helper
-def apply_into(layer: Dense, inputs: Floats, outputs: Floats) -> None:
+def apply_into(layer: Dense, inputs: NDArray[Any], outputs: NDArray[Any]) -> None:
     last = len(inputs) - 1
     for row in range(0, len(inputs), TILE_ROWS):
         # A tile that hangs over the end does the last row again.
@@ -82,10 +103,8 @@ def _tile(_: Any, outputs: Any, inputs: Any, weights: Any, bias: Any, rows: Any,
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args[:4], arguments, strict=False)
         ]
-        vector = ir.VectorType(ir.FloatType(), TILE_COLUMNS)
-        multiply_add = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{TILE_COLUMNS}f32"
-        )
+        vector = ir.VectorType(context.get_value_type(weights.dtype), TILE_COLUMNS)
+        multiply_add = _add_float_products if weights.dtype == types.float32 else _add_pair_products
         row_numbers, first = cgutils.unpack_tuple(builder, arguments[4]), arguments[5]
         lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), TILE_COLUMNS), None)
 
@@ -103,10 +122,24 @@ def _tile(_: Any, outputs: Any, inputs: Any, weights: Any, bias: Any, rows: Any,
                     vector(None), builder.load(address(1, row, loop.index)), ir.IntType(32)(0)
                 )
                 spread = builder.shuffle_vector(value, value, lane_zero)
-                builder.store(builder.call(multiply_add, [spread, weight, builder.load(total)]), total)
+                builder.store(multiply_add(builder, spread, weight, builder.load(total)), total)
         for row, total in zip(row_numbers, sums, strict=True):
             builder.store(builder.load(total), span(0, row), align=4)
 
-    if outputs.layout == weights.layout == bias.layout == "C":
+    if outputs.layout == weights.layout == bias.layout == "C" and outputs.dtype == inputs.dtype == weights.dtype:
         return types.void(outputs, inputs, weights, bias, rows, column), generate
     return None
+
+
+def _add_float_products(builder: Any, first: Any, second: Any, total: Any) -> Any:
+    kind = ir.FunctionType(total.type, [total.type] * 3)
+    multiply_add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{TILE_COLUMNS}f32")
+    return builder.call(multiply_add, [first, second, total])
+
+
+def _add_pair_products(builder: Any, first: Any, second: Any, total: Any) -> Any:
+    """Spelt out for any processor. LLVM knows it for x86's `vpmaddwd`, or `vpdpwssd` where there is one."""
+    halves, wholes = (ir.VectorType(ir.IntType(bits), 2 * TILE_COLUMNS) for bits in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(pairs, halves), wholes) for pairs in (first, second)))
+    even, odd = (total.type(list(range(side, 2 * TILE_COLUMNS, 2))) for side in range(2))
+    return builder.add(total, builder.add(*(builder.shuffle_vector(products, products, each) for each in (even, odd))))

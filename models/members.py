@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Hashes, Ints, Tensors
-from models.device import CPU
+from models.arrays import Floats, Hashes, Ints, Later, Tensors, awaited
+from models.device import AUTO, CPU
 from models.errors import SettingError
+from models.excerpts import Scout
 from models.features.hand import hand_features
 from models.gru.cpu import CpuGru
+from models.gru.race import Quicker
 from models.hashtags.member import FreshVectors, HashtagModel
 from models.language.familiarity import word_counts
 from models.linear import CharNgramModel, HandFeatureModel, WordNgramModel
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 HASHTAGS = "hashtags"
 
 # From passages and their hand features to a row for each: logits for every class, or features for the stacker's trees.
-TextMember = Callable[[Tokens, Floats], Floats]
+TextMember = Callable[[Tokens, Floats], Floats | Later]
 
 
 @dataclass(frozen=True)
@@ -60,24 +62,26 @@ class StackerInputs(NamedTuple):
 
 class Members:
     def __init__(self, stored: list[StoredMember], device: str = CPU, context: "ContextEncoder | None" = None) -> None:
-        """`context` is the GRU's own encoder, if it is loaded already."""
+        """`device` is AUTO only where there is a GPU. `context` is the GRU's own encoder, if it is loaded already."""
         try:
             loaded = [(member, _load(member, device, context)) for member in stored if member.kind != HASHTAGS]
         except ModuleNotFoundError as error:
             raise SettingError(f"this bundle needs {error.name}: install postwarden with its papers extra") from None
         self._scorers = [run for member, run in loaded if not member.gives_features]
         self._describers = [run for member, run in loaded if member.gives_features]
-        self.scout = next((run for member, run in loaded if member.kind == "word_ngrams" and _is_hashed(member)), None)
+        scouts = [cast(Scout, run) for member, run in loaded if member.kind == "word_ngrams" and _is_hashed(member)]
+        self.scout = scouts[0] if scouts else None
         self.hashtags = load_hashtags(stored)
         self.give_features = any(member.gives_features for member in stored)
 
     def read(self, tokens: Tokens, first_post: int = 0) -> Reading:
         features = hand_features(tokens)
         logits = np.empty((len(features), len(self._scorers), OUTPUTS), np.float32)
-        for member, run in enumerate(self._scorers):
-            logits[:, member] = run(tokens, features)
+        started = [run(tokens, features) for run in self._scorers]
         if self._describers:
-            features = np.hstack([features, *(run(tokens, features) for run in self._describers)])
+            features = np.hstack([features, *(awaited(run(tokens, features)) for run in self._describers)])
+        for member, values in enumerate(started):
+            logits[:, member] = awaited(values)
         of_tags = (tokens.tags.posts + first_post, tokens.tags.hashes, tokens.tags.opaque)
         of_passages = (tokens.posts + first_post, tokens.lengths, np.zeros(len(features), bool))
         return Reading(logits, features, word_counts(tokens), *of_passages, *of_tags)
@@ -109,13 +113,7 @@ def _load(member: StoredMember, device: str, context: "ContextEncoder | None") -
     model: Any
     match member.kind:
         case "gru":
-            options, is_lone = GruOptions(**member.options), not any("/" in name for name in member.tensors)
-            if device == CPU and options.fits_kernel and is_lone and not member.gives_features:
-                model = CpuGru(options, member.tensors)
-            else:
-                from models.gru.torch_gru import TorchGru
-
-                model = TorchGru(options, member.tensors, device, context)
+            model = _load_gru(member, device, context)
         case "char_ngrams" | "word_ngrams" if not _is_hashed(member):
             from models.features.tf_idf import TfIdf
 
@@ -130,3 +128,16 @@ def _load(member: StoredMember, device: str, context: "ContextEncoder | None") -
             raise SettingError(f"the bundle has a member of an unknown kind, {member.kind}: upgrade postwarden")
     run: TextMember = model.features if member.gives_features else model.logits
     return run
+
+
+def _load_gru(member: StoredMember, device: str, context: "ContextEncoder | None") -> Any:
+    options, is_lone = GruOptions(**member.options), not any("/" in name for name in member.tensors)
+    has_kernel = options.fits_kernel and is_lone and not member.gives_features
+    if has_kernel and device == CPU:
+        return CpuGru(options, member.tensors)
+    from models.gru.torch_gru import TorchGru
+
+    through_torch = TorchGru(options, member.tensors, "cuda" if device == AUTO else device, context)
+    if has_kernel and device == AUTO:
+        return Quicker(CpuGru(options, member.tensors).logits, through_torch.logits)
+    return through_torch

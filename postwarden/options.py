@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from models.files.columns import FILE_FORMATS, Columns
-from worker.settings import SASL_SETTINGS, TLS_SETTINGS, Settings, flag
+from worker.settings import SASL_SETTINGS, TLS_SETTINGS, Settings, flag, variable
 
 Command = Callable[..., Any]
 MODEL = ("model", "device", "policy", "explain", "redis_url")
@@ -50,7 +50,7 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
             click.option(
                 flag(setting.name),
                 cls=_DiscreetOption,
-                envvar=f"POSTWARDEN_{setting.name.upper()}",
+                envvar=variable(setting.name),
                 type=click.Path(path_type=Path) if kind is Path else kind,
                 is_flag=kind is bool,
                 default=setting.default,

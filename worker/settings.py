@@ -20,6 +20,10 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def variable(name: str) -> str:
+    return f"POSTWARDEN_{name.upper()}"
+
+
 def _setting(default: Any, help_text: str, kind: type = str, secret: bool = False) -> Any:
     return field(default=default, repr=not secret, metadata={"help": help_text, "type": kind})
 
@@ -39,6 +43,7 @@ class Settings:
     input_format: str = _setting("post", "What a record is: a post, or a jetstream or mastodon event.")
     output_topic: str = _setting("posts.labeled", "The topic of verdicts.")
     dead_letter_topic: str = _setting("posts.dead", "The topic of records that are no valid post.")
+    processes: int = _setting(1, "Workers to start on this host. Their metrics ports follow one another.", int)
     partitions: int = _setting(6, "Partitions of a topic that postwarden creates.", int)
     group: str = _setting("postwarden", "The consumer group. Workers in one group share the posts.")
     session_timeout: int = _setting(10, "Seconds of silence after which the group hands on a worker's partitions.", int)
@@ -56,7 +61,7 @@ class Settings:
     port: int = _setting(8080, "The port to serve HTTP on. 0 picks a free one.", int)
     api_key: str | None = _setting(None, "The key that clients must give. Prefer the variable.", secret=True)
     model: Path | None = _setting(None, "A bundle's folder.  [default: the packaged bundle]", Path)
-    device: str = _setting("auto", "Where the GRU runs: auto, cpu, cuda or cuda:N.")
+    device: str = _setting("auto", "Where the network runs: auto, cpu, cuda or cuda:N.")
     policy: Path | None = _setting(None, "A TOML file of thresholds and terms.  [default: the packaged policy]", Path)
     explain: bool = _setting(False, "Add the spans of the words that got a post flagged.", bool)
 
@@ -85,6 +90,8 @@ class Settings:
             raise SettingError("--metrics-port must be from 1 to 65535")
         if not 0 <= self.port < 2**16:
             raise SettingError("--port must be from 0 to 65535")
+        if not 1 <= self.processes <= 1024 or (self.metrics_port or 0) + self.processes > 2**16:
+            raise SettingError("--processes must be from 1 to 1024, and leave each a metrics port below 65536")
         if not self.group:
             raise SettingError("--group can't be empty")
 
@@ -114,6 +121,10 @@ class Settings:
                     )
         if self.uses_sasl and not (self.sasl_username and self.sasl_password):
             raise SettingError(f"{self.security_protocol} signs in: give --sasl-username and --sasl-password")
+
+    def as_variables(self) -> dict[str, str]:
+        """For another postwarden process. Unlike flags, they don't show in `ps`."""
+        return {variable(name): "" if value is None else str(value) for name, value in vars(self).items()}
 
     @property
     def uses_tls(self) -> bool:

@@ -31,7 +31,7 @@ def sum_bags(table: NDArray[np.int8] | Floats, scales: Floats, bags: Bags) -> Fl
     for bag, start in enumerate(bags.starts):
         total = sums[bag]
         for place in range(start, start + bags.sizes[bag]):
-            _prefetch(table, bags.rows[min(place + _ROWS_AHEAD, len(bags.rows) - 1)])
+            prefetch(table, bags.rows[min(place + _ROWS_AHEAD, len(bags.rows) - 1)], 0)
             values = table[bags.rows[place]]
             for column in range(width):
                 total[column] += np.float32(values[column])
@@ -56,16 +56,16 @@ def pack_bags(bags: Bags, chosen: Ints) -> Bags:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_: Any, table: Any, row: Any) -> Any:
-    """Start loading a row. The tables are far larger than the cache, and their rows are wanted in no order."""
+def prefetch(_: Any, table: Any, row: Any, column: Any) -> Any:
+    """Start loading a cache line. The tables are far larger than the cache, and their rows are wanted in no order."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         array = context.make_array(table)(context, builder, arguments[0])
-        index = [context.cast(builder, arguments[1], row, types.intp), context.get_constant(types.intp, 0)]
+        index = [context.cast(builder, arguments[at], signature.args[at], types.intp) for at in (1, 2)]
         address = builder.bitcast(cgutils.get_item_pointer(context, builder, table, array, index), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         to_read_into_every_cache = map(cgutils.int32_t, (0, 3, 1))
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, *to_read_into_every_cache])
+        load = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(load, [address, *to_read_into_every_cache])
 
-    return types.void(table, row), generate
+    return types.void(table, row, column), generate

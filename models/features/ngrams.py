@@ -39,7 +39,7 @@ def char_ngrams(words: Words, shortest: int, longest: int, buckets: int) -> Bags
 @kernel
 def word_ngrams(tokens: Tokens, shortest: int, longest: int, buckets: int) -> Bags:
     """For each passage: its runs of words. One too short for any has itself."""
-    rows = np.empty(tokens.lengths.sum() * (longest - shortest + 1), np.int32)
+    rows = np.empty(sum(tokens.lengths) * (longest - shortest + 1), np.int32)
     starts, sizes = np.empty_like(tokens.starts), np.empty_like(tokens.starts)
     filled = 0
     for passage, start in enumerate(tokens.starts):

@@ -10,6 +10,7 @@ from torch import Tensor
 from models.arrays import Ints
 from models.features.bags import Bags, pack_bags
 from models.features.ngrams import char_ngrams
+from models.gru.tables import on_device
 from models.gru.vectors import WordVectors
 from models.options import GruOptions
 from models.text.tokens import Tokens
@@ -54,9 +55,9 @@ class Reader:
             distinct, local_ids = np.unique(ids, return_inverse=True)
             return Padded(
                 pack_bags(bags, distinct) if self.table_rows else None,
-                None if vectors is None else torch.from_numpy(vectors[distinct]).to(device),
-                torch.from_numpy(local_ids).to(device),
-                torch.from_numpy(lengths).to(device),
+                None if vectors is None else on_device(vectors[distinct], device),
+                on_device(local_ids, device),
+                on_device(lengths, device),
                 contexts_of(ids, lengths).to(device) if contexts_of else None,
             )
 

@@ -42,7 +42,7 @@ class Pooler(nn.Module):
                 second = (states + padding).scatter(0, steps[None], _ABSENT).max(dim=0).values
                 return torch.where(lengths[:, None] > 1, second, peak)
             case "last":  # The backward stack ends at the first token.
-                last = states[lengths - 1, torch.arange(len(lengths)), : self._units]
+                last = states[lengths - 1, torch.arange(len(lengths), device=lengths.device), : self._units]
                 return torch.cat([last, states[0, :, self._units :]], dim=1)
             case "attention":
                 scores = functional.linear(states, self.weight)

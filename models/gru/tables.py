@@ -1,7 +1,10 @@
 """Weights between torch and a bundle, where a table of vectors is kept in 8 bits."""
 
+from typing import Any
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -20,8 +23,14 @@ class BagTable(nn.Module):
 
 def bag_sums(table: Tensor, packed: Bags, sparse: bool = False) -> Tensor:
     """The twin of `sum_bags` that gradients flow through."""
-    rows, starts, sizes = (torch.from_numpy(part).to(table.device) for part in packed)
+    rows, starts, sizes = (on_device(part, table.device) for part in packed)
     return functional.embedding_bag(rows, table, starts, mode="sum", sparse=sparse) * sizes.rsqrt()[:, None]
+
+
+def on_device(values: NDArray[Any], device: torch.device) -> Tensor:
+    """A copy to a GPU is from pinned memory, so that it is queued and not waited for."""
+    tensor = torch.from_numpy(values)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 def weights_of(module: nn.Module) -> Tensors:

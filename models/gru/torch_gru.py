@@ -1,11 +1,13 @@
 """Serve the GRU through torch."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from models.arrays import Floats, Tensors, within
+from models.arrays import Floats, Later, Tensors, within
 from models.device import CPU
 from models.gru.inputs import Reader, of_like_length
 from models.gru.network import GruNetwork
@@ -38,8 +40,8 @@ class TorchGru:
     def __init__(
         self, options: GruOptions, tensors: Tensors, device: str, context: "ContextEncoder | None" = None
     ) -> None:
-        if device == CPU:
-            torch.set_num_threads(1)  # Workers scale by replicas, whose threads would spin against each other's.
+        torch.set_num_threads(1)  # Workers scale by processes, whose threads would spin against each other's.
+        self.half_precision = device != CPU
         self._device, self._reader = torch.device(device), load_reader(options, tensors, device, context)
         copies: list[Tensors] = []
         while copy := within(COPY.format(len(copies)), tensors):
@@ -50,25 +52,35 @@ class TorchGru:
             restore(network, copy)
             network.to(self._device)
 
-    def logits(self, tokens: Tokens, features: Floats) -> Floats:
+    def logits(self, tokens: Tokens, features: Floats) -> Later:
         """The copies' mean."""
-        logits: Floats = self._run(tokens)[..., :OUTPUTS].mean(axis=1)
-        return logits
+        outputs = self._start(tokens, lambda logits, _: logits, OUTPUTS)
+        return lambda: outputs().mean(axis=1)
 
     def features(self, tokens: Tokens, features: Floats) -> Floats:
         """Each copy's scores and last layer, copy after copy."""
-        outputs = self._run(tokens)
+        width = OUTPUTS + self._networks[0].output.in_features
+        outputs = self._start(tokens, lambda *both: torch.hstack(both), width)()
         for copy in range(len(self._networks)):
             outputs[:, copy, :OUTPUTS] = probabilities(outputs[:, copy, :OUTPUTS])
-        return outputs.reshape(len(outputs), outputs.shape[1] * outputs.shape[2])
+        return outputs.reshape(len(outputs), outputs.shape[1] * width)
 
     @torch.inference_mode()
-    def _run(self, tokens: Tokens) -> Floats:
-        """By passage and copy: the logits, then the last layer."""
-        width = OUTPUTS + self._networks[0].output.in_features
-        outputs = np.empty((len(tokens.starts), len(self._networks), width), np.float32)
-        pad = self._reader.padder(tokens, self._device)
-        for passages in of_like_length(tokens.lengths, _STEPS_A_CALL[self._device.type]):
-            batch = pad(passages)
-            outputs[passages] = torch.stack([torch.hstack(each(batch)) for each in self._networks], dim=1).cpu().numpy()
-        return outputs
+    def _start(self, tokens: Tokens, wanted: Callable[[Tensor, Tensor], Tensor], width: int) -> Later:
+        """Queue every group of passages. A GPU works through them while the caller runs the other members."""
+        pad, queued = self._reader.padder(tokens, self._device), []
+        with torch.autocast(self._device.type, torch.float16, enabled=self.half_precision):
+            for passages in of_like_length(tokens.lengths, _STEPS_A_CALL[self._device.type]):
+                batch = pad(passages)
+                by_copy = torch.stack([wanted(*network(batch)) for network in self._networks], dim=1)
+                queued.append((passages, by_copy.float().to(CPU, non_blocking=True)))
+
+        def collect() -> Floats:
+            if self._device.type == "cuda":
+                torch.cuda.synchronize(self._device)
+            outputs = np.empty((len(tokens.starts), len(self._networks), width), np.float32)
+            for passages, by_copy in queued:
+                outputs[passages] = by_copy.numpy()
+            return outputs
+
+        return collect

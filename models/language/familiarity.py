@@ -64,7 +64,7 @@ def familiar_stretches(texts: list[str], lexicon: Lexicon) -> list[list[Stretch]
 @kernel
 def _runs(tokens: Tokens) -> Ints:
     """Each one's post, first and last offset, words, and everyday words. Runs of only tiny words are left out."""
-    runs = np.zeros((tokens.lengths.sum() + 1, 5), np.int32)
+    runs = np.zeros((sum(tokens.lengths) + 1, 5), np.int32)
     count = 0
     for passage, start in enumerate(tokens.starts):
         end, longest = start + tokens.lengths[passage], 0

@@ -46,7 +46,9 @@ class Tags(NamedTuple):
 
 @kernel
 def find_tags(chars: Chars, text_bounds: Ints, spans: Ints, span_bounds: Ints, lexicon: Lexicon) -> Tags:
-    most = (spans[:, KIND] == HASH_SIGN).sum()
+    most = 0
+    for kind in spans[:, KIND]:
+        most += kind == HASH_SIGN
     posts, starts, ends = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
     hashes, opaque = np.empty(most, np.uint64), np.empty(most, np.bool_)
     count = 0
@@ -58,7 +60,10 @@ def find_tags(chars: Chars, text_bounds: Ints, spans: Ints, span_bounds: Ints, l
                 end = hashtag_end(chars[: text_bounds[post + 1]], start)
                 posts[count], hashes[count], starts[count], ends[count] = post, hash_of(chars[start:end]), start, end
                 opaque[count] = _is_opaque(chars, spans[span + 1 :], lexicon)
-                count += _is_tag(chars[start + 1 : end]) and hashes[count] not in hashes[first:count]
+                is_new = True
+                for earlier in hashes[first:count]:
+                    is_new &= earlier != hashes[count]
+                count += is_new and _is_tag(chars[start + 1 : end])
     return Tags(posts[:count], hashes[:count], opaque[:count], starts[:count], ends[:count], chars)
 
 

@@ -52,7 +52,8 @@ def number_words(page: Page, offsets: Ints, spans: Ints, span_bounds: Ints) -> t
             elif kind == MENTION:
                 typed = _MENTION_CODES
             capitals = _spell(typed, words, distinct)
-            word = _find_or_keep(words, distinct, slots, 2 * len(spans))
+            words.hashes[distinct] = hash_of(codes[words.bounds[distinct] : words.bounds[distinct + 1]])
+            word = find_or_keep(words, distinct, slots, 2 * len(spans))
             distinct = max(distinct, word + 1)
             repeats = repeats + 1 if repeats and ids[count - 1] == word else 1
             if repeats <= _MOST_REPEATS:
@@ -85,9 +86,9 @@ def _spell(typed: Chars, words: Words, candidate: int) -> int:
 
 
 @helper
-def _find_or_keep(words: Words, candidate: int, slots: Ints, first_choices: int) -> int:
-    spelling = words.codes[words.bounds[candidate] : words.bounds[candidate + 1]]
-    words.hashes[candidate] = word_hash = hash_of(spelling)
+def find_or_keep(words: Words, candidate: int, slots: Ints, first_choices: int) -> int:
+    """The earlier word that is spelt as the candidate is, or else the candidate."""
+    spelling, word_hash = words.codes[words.bounds[candidate] : words.bounds[candidate + 1]], words.hashes[candidate]
     slot = bucket_of(word_hash, first_choices)
     while slots[slot]:
         # Compare the letters too, or a crafted collision could change the verdict on someone else's post.

@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
     "group",
     "session_timeout",
     "most_model_failures",
+    "processes",
     *MODEL,
     *METRICS,
 )
@@ -40,9 +41,13 @@ def run(settings: Settings) -> None:
     """Label the input topic. Start more copies to scale."""
     import uvloop
 
+    if settings.processes > 1:
+        from worker.supervisor import run_workers
+
+        return uvloop.run(run_workers(settings))
     from worker.kafka.run import run_worker
 
-    uvloop.run(run_worker(settings))
+    return uvloop.run(run_worker(settings))
 
 
 @click.command(

@@ -4,6 +4,7 @@ import lightgbm
 import numpy as np
 import pytest
 import torch
+from numba import njit
 
 from models.features.hand import hand_features
 from models.gru.cpu import CpuGru
@@ -11,8 +12,9 @@ from models.gru.inputs import Reader
 from models.gru.network import GruNetwork
 from models.gru.tables import stored, weights_of
 from models.gru.torch_gru import TorchGru
-from models.matmul import apply, dense
+from models.matmul import WHOLE, apply, apply_into, dense, paired_dense
 from models.options import GruOptions
+from models.tasks import probabilities
 from models.text.tokens import tokenise
 from models.trees import parse_forest, raw_scores
 from tests.helpers import SAMPLE_TEXTS
@@ -33,14 +35,34 @@ def test_a_dense_layer_is_numpys(rows, inputs, outputs):
 def assert_gru_parity(options, tensors, lexicon, device):
     tokens = tokenise([*SAMPLE_TEXTS, "a", " ".join(SAMPLE_TEXTS)], lexicon)
     features = hand_features(tokens)
-    expected = TorchGru(options, tensors, device).logits(tokens, features)
-    np.testing.assert_allclose(CpuGru(options, tensors).logits(tokens, features), expected, atol=0.02)
+    expected = TorchGru(options, tensors, device).logits(tokens, features)()
+    tolerance = 0.02 if device == "cpu" else 0.1  # A GPU works in half precision.
+    np.testing.assert_allclose(CpuGru(options, tensors).logits(tokens, features), expected, atol=tolerance)
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_packaged_gru_is_torchs(bundle, device):
     (gru,) = (member for member in bundle.members if member.kind == "gru")
     assert_gru_parity(GruOptions(**gru.options), gru.tensors, bundle.lexicon, device)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_half_precision_changes_little(bundle, device):
+    gru, tokens = bundle.members[0], tokenise(SAMPLE_TEXTS[:40], bundle.lexicon)
+    served = TorchGru(GruOptions(**gru.options), gru.tensors, device)
+    scores = []
+    for served.half_precision in (False, True):
+        scores.append(probabilities(served.logits(tokens, None)()))
+    assert 0 < np.abs(scores[0] - scores[1]).max() < 0.005
+
+
+@pytest.mark.parametrize("largest", [0.01, 1, 300])
+def test_a_layer_in_16_bits_is_close_and_never_overflows(largest):
+    weight, bias = np.full((3, 255), largest, np.float32) * [[1], [-1], [0.5]], np.float32([largest, 0, -1])
+    layer, worth = paired_dense(weight, bias)
+    inputs, outputs = np.full((1, 256), WHOLE, np.int16), np.empty((1, len(layer.bias)), np.int32)
+    njit(lambda one, two, three: apply_into(one, two, three))(layer, inputs.view(np.int32), outputs)
+    np.testing.assert_allclose(outputs[0, :3] * worth, weight.sum(axis=1) + bias, rtol=0.005)
 
 
 def test_a_gru_of_any_size_is_torchs(bundle):

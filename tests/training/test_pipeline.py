@@ -1,6 +1,5 @@
 """Train a small recipe on a small made-up data folder, and serve the result."""
 
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,17 +1,16 @@
 """Child processes that never outlive us."""
 
-import ctypes
 import signal
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from models.errors import PostwardenError
+from worker.signals import signal_on_parents_death
 
-_PR_SET_PDEATHSIG = 1
 _SECONDS_TO_STOP = 20
 
 
@@ -45,7 +44,7 @@ def running(name: str, command: list[str], folder: Path, environment: dict[str, 
             stdout=output,
             stderr=output,
             start_new_session=True,
-            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+            preexec_fn=partial(signal_on_parents_death, signal.SIGKILL),
         )
     try:
         yield Child(name, process, log)
@@ -64,8 +63,3 @@ def interrupt_on_termination() -> None:
     """Make SIGTERM and a closed terminal unwind as Ctrl-C does."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-
-
-def _die_with_parent() -> None:
-    """Covers kill -9, where no cleanup of ours runs."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -10,7 +10,7 @@ from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumer
 from models.text.disguises.joined import split_joined
 from models.text.disguises.page import Page, blank, copy
 from models.text.disguises.respelt import may_open_word, measure, respell, write_reading
-from models.text.disguises.spaced import join_halves, join_pieces
+from models.text.disguises.spaced import join_halves, join_pieces, piece_end
 from models.text.hashing import SEED, extend
 from models.text.lexicon import RARITY, UNKNOWN, Lexicon, is_profane, rarity_of, row_of
 from models.text.patterns import hashtag_end, link_end, mention_end
@@ -86,7 +86,7 @@ def _common_word_end(text: Chars, start: int, lexicon: Lexicon) -> int:
     end, state = start, SEED
     while end < len(text) and class_of(text[end]) == LETTER:
         end, state = end + 1, extend(state, code_of(text[end]))
-    if end - start < 2 or is_mark(text[start + 1]):
+    if end - start < 2 or (is_mark(text[start + 1]) and piece_end(text, start) > start):
         return start
     if end < len(text) and class_of(text[end]) != SPACE and code_of(text[end]) not in _PUNCTUATION:
         return start

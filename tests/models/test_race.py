@@ -1,0 +1,23 @@
+import numpy as np
+
+from models.arrays import awaited
+from models.gru.race import Quicker
+from models.text.tokens import tokenise
+
+
+def test_each_size_of_batch_goes_to_the_device_that_was_quicker_for_it(bundle):
+    now, calls = [0.0], []
+
+    def device(name, to_start, a_token):
+        def run(tokens, _):
+            now[0] += (name not in calls) * 1e6 + to_start + a_token * tokens.lengths.sum()  # A first call is slow.
+            calls.append(name)
+            return lambda: np.array([name])
+
+        return run
+
+    quicker = Quicker(device("cpu", 0, 1), device("gpu", 500, 0.01), clock=lambda: now[0])
+    small, large = (tokenise(["a short post"] * count, bundle.lexicon) for count in (1, 1000))
+    answers = [awaited(quicker.logits(tokens, None))[0] for _ in range(8) for tokens in (large, small)]
+    assert answers[-4:] == ["gpu", "cpu", "gpu", "cpu"]
+    assert len(calls) == 16  # A trial is a real batch, and none is run twice.
