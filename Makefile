@@ -22,7 +22,12 @@ soak: setup
 setup: .venv/.every-extra stack
 
 bench: setup
+	$(INSTALL) '.[bench]'
+	$(BIN)/python -m benchmarks.peers --data $(DATA)
 	$(BIN)/python -m benchmarks.speed --data $(DATA)
+	$(BIN)/python -m benchmarks.interfaces --data $(DATA)
+	$(BIN)/python -m benchmarks.latency --data $(DATA)
+	$(BIN)/python -m benchmarks.serve --data $(DATA)
 	$(BIN)/python -m benchmarks.verdicts --data $(DATA)
 	$(BIN)/python -m benchmarks.spans --data $(DATA)
 	$(BIN)/python -m benchmarks.hashtag_quality --data $(DATA)

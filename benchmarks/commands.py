@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager, suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -61,8 +61,7 @@ def as_lines(texts: list[str]) -> bytes:
 
 @contextmanager
 def started(command: list[str], settings: Settings) -> Iterator[subprocess.Popen[bytes]]:
-    values = {setting.name: getattr(settings, setting.name) for setting in fields(settings)}
-    environment = os.environ | {f"POSTWARDEN_{name.upper()}": str(value) for name, value in values.items() if value}
+    environment = os.environ | settings.as_variables()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*POSTWARDEN, *command], env=environment, **pipes) as process:
         try:
@@ -77,6 +76,13 @@ def publish(texts: list[str], settings: Settings) -> None:
         assert process.returncode == 0
 
 
+def time_batches(classify: Callable[[list[str]], object], texts: list[str], size: int = 1000) -> Cost:
+    start = time.process_time()
+    for first in range(0, len(texts), size):
+        classify(texts[first : first + size])
+    return Cost(time.process_time() - start, 0)
+
+
 def time_classify(texts: list[str], folder: Path) -> Cost:
     """The clock runs from the first post's verdict to the last one's."""
     (folder / "posts.jsonl").write_bytes(as_lines(texts))
@@ -89,6 +95,32 @@ def time_classify(texts: list[str], folder: Path) -> Cost:
             for _ in texts:
                 process.stdout.readline()
         return cost_since(before, process.pid)
+
+
+def time_whole(*command: str | Path) -> tuple[float, float]:
+    """From its start to its end: seconds by the clock, and of CPU."""
+    start, process = (
+        time.perf_counter(),
+        subprocess.Popen([*POSTWARDEN, *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
+    )
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    assert process.returncode == 0, command
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+
+
+def take_one_core() -> None:
+    """For this process, and those that it starts from now on."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+
+def table_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def table_head(*headings: str) -> None:
+    print()
+    table_row(*headings)
+    table_row(*["---"] * len(headings))
 
 
 def time_run(texts: list[str], settings: Settings) -> Cost:

@@ -1,0 +1,78 @@
+"""Time posts from their publishing to their verdicts, with a worker that has a core to itself (Linux)."""
+
+import asyncio
+import gc
+import os
+import time
+from contextlib import aclosing
+from pathlib import Path
+
+import click
+import numpy as np
+import orjson
+import uvloop
+
+from benchmarks.commands import as_lines, own_topics, publish, started, table_head, table_row, time_run
+from benchmarks.inputs import many_posts
+from benchmarks.speed import store_vectors
+from worker.kafka.cluster import ensure_topics
+from worker.kafka.sender import open_producer, send
+from worker.kafka.tail import follow
+from worker.local.stack import local_stack
+from worker.settings import Settings
+
+_TICK, _SECONDS, _WARM_UP = 0.005, 10, 2
+
+
+async def delays(texts: list[str], rate: float, settings: Settings) -> np.ndarray:
+    """Open loop: a post is timed from when its tick was due, so a client that falls behind hides nothing."""
+    records = [(str(number).encode(), line, []) for number, line in enumerate(as_lines(texts).splitlines())]
+    (topic,), a_tick = await ensure_topics(settings, settings.input_topic), max(round(rate * _TICK), 1)
+    arrivals: list[tuple[float, list[bytes]]] = []
+    async with open_producer(settings, topic) as producer, aclosing(follow(settings)) as verdicts:
+        while not await anext(verdicts):  # The verdict of the post that shows the worker is ready.
+            pass
+        start = time.perf_counter()
+
+        async def publish_evenly() -> None:
+            async with asyncio.TaskGroup() as sends:
+                for first in range(0, len(records), a_tick):
+                    await asyncio.sleep(start + first / rate - time.perf_counter())
+                    sends.create_task(send(producer, topic, records[first : first + a_tick]))
+
+        publishing, left = asyncio.create_task(publish_evenly()), len(records)
+        while left > 0:
+            batch = await anext(verdicts)
+            arrivals.append((time.perf_counter() - start, batch))
+            left -= len(batch)
+        await publishing
+    pairs = np.array([(int(orjson.loads(each)["id"]), arrived) for arrived, batch in arrivals for each in batch])
+    due = pairs[:, 0] // a_tick * a_tick / rate
+    return (pairs[:, 1] - due)[due > _WARM_UP] * 1000
+
+
+@click.command(help=__doc__)
+@click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
+def main(data: Path) -> None:
+    posts, cores = many_posts(data), os.sched_getaffinity(0)
+    own, others = {max(cores)}, cores - {max(cores)} or cores
+    os.sched_setaffinity(0, others)
+    with local_stack() as stack:
+        store_vectors(posts, stack.redis_url)
+        full_load = len(posts) / time_run(posts, own_topics(stack.brokers, stack.redis_url)).cpu_seconds
+        gc.disable()
+        table_head("Load", "Posts a second", "Median, ms", "p99, ms")
+        # The first two only warm the broker's own compiler up.
+        for title, share in ((None, 0.1), (None, 0.5), ("A fortieth", 0.025), ("A tenth", 0.1), ("Half", 0.5)):
+            settings, rate = own_topics(stack.brokers, stack.redis_url), share * full_load
+            os.sched_setaffinity(0, own)
+            with started(["run"], settings):
+                os.sched_setaffinity(0, others)
+                publish(["ready?"], settings)
+                found = uvloop.run(delays(posts[: int(rate * (_SECONDS + _WARM_UP))], rate, settings))
+            if title:
+                table_row(title, f"{rate:,.0f}", *(f"{each:.0f}" for each in np.percentile(found, (50, 99))))
+
+
+if __name__ == "__main__":
+    main()
