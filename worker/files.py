@@ -1,5 +1,6 @@
 """A file's rows as posts, in constant memory."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BufferedIOBase
@@ -23,6 +24,8 @@ from worker.posts import (
     make_post,
     text_too_long,
 )
+
+_ID_IN_CAPITALS = re.compile(rb'"(?:I[Dd]|iD)"')
 
 
 @dataclass(slots=True)
@@ -57,7 +60,7 @@ def _events(rows: JsonRows, input_format: str, count_skipped: Callable[[int], No
 
 
 def _of_json(rows: JsonRows, columns: Columns) -> Iterator[list[Row]]:
-    rename = Renamer(columns)
+    rename, is_usual = Renamer(columns), not columns.chosen
 
     def make_renamed(fields: Any, meta: bytes | None) -> Post:
         post = make_post(rename(fields) if type(fields) is dict else fields, meta)
@@ -65,15 +68,14 @@ def _of_json(rows: JsonRows, columns: Columns) -> Iterator[list[Row]]:
             raise InvalidPost(*NO_ID)
         return post
 
-    def renamed(number: int, raw: bytes) -> Row:
+    def row_of(number: int, raw: bytes) -> Row:
+        post = decode_post(raw) if is_usual else None
+        if type(post) is Post and (post.id is not None or not _ID_IN_CAPITALS.search(raw)):
+            return Row(number, raw, post)
         return Row(number, None, decode_with(make_renamed, raw.rstrip(b"\r\n")))
 
-    is_usual = not columns.chosen
     for batch in rows.batches:
-        yield [
-            Row(number, raw, post) if is_usual and type(post := decode_post(raw)) is Post else renamed(number, raw)
-            for number, raw in batch
-        ]
+        yield [row_of(number, raw) for number, raw in batch]
 
 
 def _of_table(table: Table) -> Iterator[list[Row]]:

@@ -41,7 +41,8 @@ class Columns:
     def our_names(self, header: Iterable[str]) -> list[str]:
         """A column whose name the user gave to another is left with none."""
         plain = list(map(plain_name, header))
-        names = [name if PUBLIC_NAMES.get(name, name) in plain else PUBLIC_NAMES.get(name, name) for name in plain]
+        free = {theirs: ours for theirs, ours in PUBLIC_NAMES.items() if ours not in plain}
+        names = [free.get(name, name) for name in plain]
         for ours, theirs in self.chosen.items():
             pairs = zip(plain, names, strict=True)
             names = [ours if given == theirs else "" if name == ours else name for given, name in pairs]

@@ -1,13 +1,12 @@
 """Tell a file's format from its name and its first lines, or say that it can't be told."""
 
-import csv
 import re
 from collections import Counter
 from pathlib import PurePath
 
 from models.errors import SettingError
 from models.files.columns import Columns
-from models.files.header import DELIMITERS, LINES_SEARCHED, Header, find_header, split_line
+from models.files.header import DELIMITERS, LINES_SEARCHED, Header, find_header, fits_rows_below, split_rows
 
 JSON_OBJECT = re.compile(r"""\s*\{\s*["'][^"']*["']\s*:""")
 _ARRAY = re.compile(rb'\s*\[\s*(?:\{|\]\s*\Z|"(?:[^"\\]|\\.)*"\s*[],])')
@@ -60,19 +59,15 @@ def _heads_a_table(header: Header, lines: list[str], columns: Columns) -> bool:
         return True
     if header.is_spaced or any(len(cell.split()) > 3 for cell in header.cells):
         return False
-    try:
-        widths = list(map(len, csv.reader(lines[header.first_line :], delimiter=header.delimiter)))
-    except csv.Error:
-        return False
-    return 2 * widths.count(len(header.cells)) >= len(widths) if widths else header.first_line == 1
+    return fits_rows_below(header, lines) or header.first_line == len(lines) == 1
 
 
 def _is_regular(lines: list[str]) -> bool:
-    """Most lines have as many cells as each other, and without the space that follows a comma in prose."""
+    """Most rows have as many cells as each other, and without the space that follows a comma in prose."""
     for delimiter in DELIMITERS:
-        tight = re.compile(re.escape(delimiter) + r"\S")
-        widths = Counter(len(split_line(line, delimiter)) for line in lines if tight.search(line))
-        if any(width > 1 and count > max(1, len(lines) / 2) for width, count in widths.items()):
+        rows = split_rows(lines, delimiter)
+        widths = Counter(len(cells) for cells in rows if any(cell[:1].strip() for cell in cells[1:]))
+        if any(count > max(1, len(rows) / 2) for count in widths.values()):
             return True
     return False
 

@@ -1,7 +1,8 @@
 """Find the row that names a table's columns, and from it how the cells are separated."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from models.errors import PostwardenError, SettingError
@@ -22,30 +23,58 @@ class Header(NamedTuple):
     is_spaced: bool = False  # A space follows each delimiter.
 
 
-def split_line(line: str, delimiter: str) -> list[str]:
+def split_rows(lines: Sequence[str], delimiter: str) -> list[list[str]]:
+    """Only for a guess: it takes any quoting, and gives nothing where it can't."""
     try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        return list(filter(None, csv.reader(lines, delimiter=delimiter)))
     except csv.Error:
         return []
 
 
+def fits_rows_below(header: Header, lines: Sequence[str]) -> bool:
+    """There are some, and most have as many cells as it has."""
+    widths = list(map(len, split_rows(lines[header.first_line : LINES_SEARCHED + 1], header.delimiter)))
+    return 2 * widths.count(len(header.cells)) >= len(widths) > 0
+
+
 def find_header(lines: Sequence[str], columns: Columns) -> Header | None:
-    """Whatever stands above it is a title."""
+    """Whatever stands above it is a title. A title and a post can have the word "text" between commas too."""
     if not columns.text and (trac := _trac_header(lines)):
         return trac
-    lone = None
-    for index, line in enumerate(lines[:LINES_SEARCHED]):
-        splits = [(split_line(line, delimiter), delimiter) for delimiter in DELIMITERS]
-        if not (fitting := [split for split in splits if "text" in columns.our_names(split[0])]):
-            continue
-        cells, delimiter = max(fitting, key=lambda split: len(split[0]))
-        is_spaced = line.count(f"{delimiter} ") >= len(cells) - 1
-        if len(cells) == 1:
-            lone = lone or Header(cells, index + 1, _NO_DELIMITER)
-        elif not (lone and is_spaced):  # Else it is a post, such as "call, text, or write".
-            # OLID is read without quoting, as its authors published and scored it.
-            return Header(cells, index + 1, delimiter, line.rstrip() not in _OLID_HEADERS, is_spaced)
-    return lone
+    found = _candidates(lines[:LINES_SEARCHED], columns)
+    if not (first := next(found, None)) or "id" in (names := columns.our_names(first.cells)):
+        return first
+    is_lone = sum(map(bool, map(str.strip, first.cells))) == 1  # A spreadsheet pads a title with empty cells.
+    for later in found:
+        its_names = columns.our_names(later.cells)
+        is_next = not "".join(lines[first.first_line : later.first_line - 1]).strip(f"{DELIMITERS} \r\n")
+        if "id" in its_names and (is_lone or is_next):
+            return later
+        is_a_row = later.delimiter == first.delimiter and its_names.index("text") == names.index("text")
+        if is_lone and not (is_a_row or later.is_spaced) and fits_rows_below(later, lines):
+            return later
+    return first
+
+
+def _candidates(lines: Sequence[str], columns: Columns) -> Iterator[Header]:
+    for index, line in enumerate(lines):
+        splits = [(*_first_row(lines[index:], delimiter), delimiter) for delimiter in DELIMITERS]
+        if fitting := [split for split in splits if "text" in columns.our_names(split[0])]:
+            cells, length, delimiter = max(fitting, key=lambda split: len(split[0]))
+            if len(cells) == 1:
+                yield Header(cells, index + length, _NO_DELIMITER)
+            else:
+                is_quoted = line.rstrip() not in _OLID_HEADERS  # OLID's authors published and scored it unquoted.
+                yield Header(cells, index + length, delimiter, is_quoted, line.count(f"{delimiter} ") >= len(cells) - 1)
+
+
+def _first_row(lines: Sequence[str], delimiter: str) -> tuple[list[str], int]:
+    """Its cells, and how many lines it takes, as a column's name may have a line break."""
+    for source, is_strict in ((lines, True), (lines[:1], False)):
+        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=is_strict)
+        with suppress(csv.Error):
+            return next(reader), reader.line_num
+    return [], 1
 
 
 def checked_names(header: Header | None, columns: Columns, name: str) -> list[str]:

@@ -13,6 +13,7 @@ Cells = tuple[int, list[str] | BadRow]  # With the row's number.
 
 _TOO_LARGE_MARK = "\ud800"  # Stands for a line over the limit. No bytes decode to it.
 _DAMAGE = re.compile("[\ud800-\udfff]")
+_ROUND_A_NAME = ' "\ufeff'  # After a byte-order mark, a quote is not taken off.
 _MOST_LINES_A_ROW, _MOST_LINES_READ_AGAIN = 70_000, 100
 
 csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
@@ -46,6 +47,7 @@ def table_rows(batches: Iterator[list[bytes]], header: Header, name: str) -> Ite
 class _Parser:
     def __init__(self, header: Header, name: str) -> None:
         self._header, self._name = header, name
+        self._names = [cell.strip(_ROUND_A_NAME).lower() for cell in header.cells]
         self._lines: list[str] = []  # Those of rows that are not yet whole.
         self._lines_before, self._count, self._has_damage = header.first_line, 0, False
         self._furthest = 0  # The line that the last broken row ran to.
@@ -80,8 +82,7 @@ class _Parser:
             for cells in reader:
                 if has_tabs and reader.line_num > done + 1 and self._are_whole_rows(done, reader.line_num):
                     return reader.line_num - done, False
-                # Files that were joined repeat their header.
-                if cells and (cells[0].strip() or "".join(cells).strip()) and (cells != header.cells or width == 1):
+                if cells and (cells[0].strip() or "".join(cells).strip()) and not self._is_header(cells, done):
                     is_plain = len(cells) <= width and not self._has_damage
                     found.append(cells if is_plain else self._checked(cells, done))
                 done = reader.line_num
@@ -90,6 +91,18 @@ class _Parser:
         finally:
             self._drop(done)
         return None
+
+    def _is_header(self, cells: list[str], index: int) -> bool:
+        """Files that were joined repeat their header."""
+        if cells[0].strip(_ROUND_A_NAME).lower() not in self._names or len(self._names) == 1:
+            return False
+        names = [cell.strip(_ROUND_A_NAME).lower() for cell in cells]
+        if names != self._names and sorted(names) == sorted(self._names) and all(names):
+            raise PostwardenError(
+                f"{self._name}, line {self._lines_before + index + 1}: the header comes again with its columns "
+                "in another order: read each of the joined files on its own"
+            )
+        return names == self._names
 
     def _are_whole_rows(self, start: int, end: int) -> bool:
         """Then two posts' own quotation marks have paired up."""

@@ -30,6 +30,9 @@ FORMS = {
     "title": "Comments, March,\n,\n" + CSV,
     "spaces": 'id, text\n7, "a, ""b""; c"\n8, "आप\nकैसे"\n',
     "joined": CSV.replace("8,", "id,text\n8,"),
+    "joined, with marks": "\ufeff" + CSV.replace("8,", '\ufeff"ID","Text"\n8,'),
+    "a name of two lines": CSV.replace("id,text", 'id,text,"Your\nnotes"'),
+    "id in capitals": JSONL.replace('"id"', '"ID"'),
     "tsv": 'id\ttext\n7\ta, "b"; c\n8\t"आप\nकैसे"\n',
     "jsonl": JSONL,
     "public names": JSONL.replace('"text"', '"Tweet"'),
@@ -66,9 +69,9 @@ def test_every_form_gives_the_same_posts_without_a_name_and_gzipped(form):
     assert read(content) == read(gzip.compress(content[:9]) + gzip.compress(content[9:])) == POSTS
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", [form for form in FORMS if form != "a name of two lines"])
 def test_it_does_not_matter_where_reads_end(form):
-    file_format = "json" if "array" in form or "jq" in form else "jsonl" if '"id"' in FORMS[form] else "csv"
+    file_format = "json" if "array" in form or "jq" in form else "jsonl" if FORMS[form][0] == "{" else "csv"
     content = FORMS[form].encode()
     assert read(content, size=1, file_format=file_format) == POSTS
     assert read(gzip.compress(content), size=1, file_format=file_format) == POSTS
@@ -111,6 +114,22 @@ def test_the_columns_can_be_named(content):
     assert read(content, text="body", id="KEY") == [("7", "a")]
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Text,,\nid,user,text\n7,x,a\n", [("7", "a")]),
+        ("Tweet,\n,\nuser,text\nx,a\n", [(1, "a")]),
+        ("Export; text; March\n\nid;text\n7;a\n", [("7", "a")]),
+        ('id,"Your\nname",text\n7,x,a\n', [("7", "a")]),
+        ("text\na\ncall;text;write\nb\n", [(1, "a"), (2, "call;text;write"), (3, "b")]),
+        ("text\na\nText;\n", [(1, "a"), (2, "Text;")]),
+        (",text\n0,a\n1,tweet\n2,b\n", [(1, "a"), (2, "tweet"), (3, "b")]),
+    ],
+)
+def test_a_title_or_a_post_with_the_word_text_is_not_the_header(content, expected):
+    assert read(content, "a.csv") == expected
+
+
 def test_a_named_column_must_be_there():
     with pytest.raises(SettingError, match="no column that --id-column names"):
         read(CSV, id="key")
@@ -132,7 +151,12 @@ def test_plain_lines_keep_their_commas_and_quotes(lines):
 
 @pytest.mark.parametrize(
     ("content", "other"),
-    [("key,body\n1,a\n2,b\n", "csv"), ("text, call me\nok\n", "csv"), ('xt": "cut off"}\n', "jsonl")],
+    [
+        ("key,body\n1,a\n2,b\n", "csv"),
+        ('key,body\n1,"a\nb\nc"\n2,"d\ne\nf"\n', "csv"),
+        ("text, call me\nok\n", "csv"),
+        ('xt": "cut off"}\n', "jsonl"),
+    ],
 )
 def test_a_file_in_doubt_asks_for_its_format(content, other):
     with pytest.raises(SettingError, match=f"standard input could be .* --file-format {other}"):
@@ -179,6 +203,7 @@ def test_a_bad_row_has_its_number_and_the_rest_go_on(name, content, expected):
         ("a.csv", "key,secret\n1,a\n", "no text column.*--text-column"),
         ("a.csv", "text,Text\na,b\n", "2 columns that could be the text"),
         ("a.csv", "n,text\n" + 'a","b\n' * 500, "too many quotes"),
+        ("a.csv", "id,text\n1,a\ntext,id\nsecret,2\n", "line 3: the header comes again"),
         ("a.gz", gzip.compress(CSV.encode())[:-9], "no whole gzip"),
         ("a.gz", gzip.compress(b"a\n" * 10_000_000), "gzip bomb"),
         ("a.json", '[{"text": "a"}, {"text": "secret', "row 2: the JSON ends"),
