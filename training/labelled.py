@@ -69,8 +69,13 @@ def concatenate(parts: list[Labelled]) -> Labelled:
     )
 
 
-def read_labelled(path: Path, columns: Columns = USUAL_COLUMNS, refuse: Refuse | None = None) -> Labelled:
-    """A bad row raises, unless there is a `refuse` to tell; then it is left out."""
+def read_labelled(
+    path: Path, columns: Columns = USUAL_COLUMNS, refuse: Refuse | None = None, needs_labels: bool = True
+) -> Labelled:
+    """A bad row raises, unless there is a `refuse` to tell; then it is left out.
+
+    Without `needs_labels`, a file may have no labels, but not only unreadable ones.
+    """
     refuse = refuse or partial(_stop, path)
     rows = _good_rows(path, columns, refuse)
     if question := _OLID_TESTS.get(path.stem):
@@ -80,7 +85,8 @@ def read_labelled(path: Path, columns: Columns = USUAL_COLUMNS, refuse: Refuse |
     if not rows:
         raise PostwardenError(f"{path} has no rows that can be read: give it a text and a label on each")
     labelled = _labelled(rows, _label_columns(rows, columns, path), refuse)
-    if all((answers == UNLABELLED).all() for answers in labelled.labels.values()):
+    may_have_none = not (needs_labels or columns.label) and labelled.ids
+    if not may_have_none and all((answers == UNLABELLED).all() for answers in labelled.labels.values()):
         raise PostwardenError(
             f"{path} has no labels: name their column with --label-column, "
             f"or call it one of {', '.join([*_PLAIN_COLUMNS, *ANSWERS])}"
@@ -141,5 +147,5 @@ def _labelled(rows: _Numbered, label_columns: _LabelColumns, refuse: Refuse) -> 
                 is_good[index] = False
                 break
             labels[question][index] = answer
-    ids = [row.get("id") or str(number) for number, row in rows]
+    ids = [row.get("id", "").strip() or str(number) for number, row in rows]
     return Labelled(ids, [row.get("text", "") for _, row in rows], labels).where(is_good)

@@ -10,6 +10,7 @@ import click
 from models.errors import PostwardenError, SettingError
 from models.files.columns import Columns
 from postwarden.options import Command, with_columns, with_settings
+from worker.refusals import Refusals
 from worker.settings import Settings, flag
 
 log = logging.getLogger(__name__)
@@ -38,13 +39,16 @@ def _setting(name: str, **details: Any) -> Callable[[Command], Command]:
 @_setting("batch_size", default=16, type=click.IntRange(min=1), help="Sentences a step.")
 @with_settings("device")
 @with_columns()
-def augment(settings: Settings, columns: Columns, file: Path, out: Path, language: str, via: str, **method: Any) -> int:
+def augment(
+    settings: Settings, columns: Columns, file: Path, out: Path, language: str, via: str, **method: Any
+) -> None:
     """Translate FILE's posts into other languages and back, for more wordings to train on.
 
     Each translation is written with its original's id and labels.
     """
     if out.suffix.lower() != ".csv":
         raise click.UsageError("--out must end in .csv.")
+    refusals = Refusals()
     try:
         from models.device import choose_device
         from training.augmenting.files import read_originals, write_translations
@@ -54,9 +58,7 @@ def augment(settings: Settings, columns: Columns, file: Path, out: Path, languag
 
         check_output(out, [file])
         routes = round_trips(language, via.replace(",", " ").split())
-        originals, faults = read_originals(file, columns)
-        for number, fault in sorted(faults.items()):
-            log.warning("%s, row %d: %s", file, number, fault)
+        originals = read_originals(file, columns, refusals.add)
         trips = load_trips(routes, **method, device=choose_device(settings.device))
     except ModuleNotFoundError as error:
         raise SettingError(
@@ -67,4 +69,4 @@ def augment(settings: Settings, columns: Columns, file: Path, out: Path, languag
         raise PostwardenError("no post came back in new words, so nothing was written: check --language and --prompt")
     write_translations(out, originals, translations)
     log.info("Wrote %d translations of %d posts to %s", len(translations), len(originals.texts), out)
-    return 1 if faults else 0
+    refusals.fail_if_any("translated")

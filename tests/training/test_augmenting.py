@@ -95,21 +95,27 @@ def test_a_bad_route_is_refused(mistake, words):
         ("two.csv", "Text;toxic;insult\nhi;0;0\ngo;1;\n", Columns(), ["toxicity", "insult"], ["2", "1", ""]),
         ("own.csv", "k,body,ok\n7,hi,yes\n9,go,no\n", Columns("body", "k", "ok"), ["toxicity"], ["9", "1"]),
         ("plain.txt", "hi there\ngo away\n", Columns(), [], ["2"]),
+        ("kinds.csv", "id,text,type,label\n 5,hi,post,\n ,go,reply,\n", Columns(), [], ["2"]),
         ("plain.jsonl", '{"id": 5, "text": "hi"}\n{"id": 6, "text": "go"}\n', Columns(), [], ["6"]),
     ],
 )
 def test_a_translation_has_its_originals_id_and_labels(tmp_path, name, content, columns, header, last):
     (tmp_path / name).write_text(content)
-    originals, faults = read_originals(tmp_path / name, columns)
+    originals = read_originals(tmp_path / name, columns)
     write_translations(tmp_path / "out.csv", originals, [Translation(1, 'Leave, "now"', "de")])
     with (tmp_path / "out.csv").open(newline="") as file:
         assert list(csv.reader(file)) == [["id", "text", "via", *header], [last[0], 'Leave, "now"', "de", *last[1:]]]
-    assert faults == {}
     if header:
         assert read_labelled(tmp_path / "out.csv").targets().tobytes() == originals.targets()[1:].tobytes()
 
 
-def test_labels_that_are_not_understood_are_not_dropped_in_silence(tmp_path):
-    (tmp_path / "in.csv").write_text("text,label\nhi,red\ngo,green\n")
-    with pytest.raises(PostwardenError, match="not understood"):
-        read_originals(tmp_path / "in.csv", Columns())
+def test_half_an_emoji_is_dropped(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"text": "go \\ud83d\\ude00 \\ud83d"}')
+    assert read_originals(tmp_path / "in.jsonl", Columns()).texts == ["go 😀 "]
+
+
+@pytest.mark.parametrize(("column", "words"), [("label", "not understood"), ("aggression", "has no labels")])
+def test_labels_that_are_not_understood_are_not_dropped_in_silence(tmp_path, column, words):
+    (tmp_path / "in.csv").write_text(f"text,{column}\nhi,red\ngo,green\n")
+    with pytest.raises(PostwardenError, match=words):
+        read_originals(tmp_path / "in.csv", Columns(), lambda _number, _fault: None)

@@ -1,32 +1,24 @@
 """Read the posts to translate, and write the translations under their originals' ids and labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from models.errors import PostwardenError
 from models.files.columns import Columns
-from models.files.faults import BadRow
-from models.files.fields import read_fields
+from models.files.faults import Refuse
 from training.augmenting.pipeline import Translation
 from training.augmenting.table import write_table
-from training.labelled import ANSWERS, UNLABELLED, Labelled, from_rows, read_labelled
-
-_LABEL_COLUMNS = {*ANSWERS, "label", "decision"}
+from training.labelled import ANSWERS, UNLABELLED, Labelled, read_labelled
 
 
-def read_originals(path: Path, columns: Columns) -> tuple[Labelled, dict[int, BadRow]]:
-    """The posts, and the rows that were left out. A file may have no labels, but not unreadable ones."""
-    faults: dict[int, BadRow] = {}
-    try:
-        return read_labelled(path, columns, faults.__setitem__), faults
-    except PostwardenError:
-        if columns.label or not path.is_file():  # A pipe can't be read again.
-            raise
-        good = ((number, row) for number, row in read_fields(path, columns) if not isinstance(row, BadRow))
-        rows = [row | {"id": row.get("id") or str(number)} for number, row in good]
-        if not rows or any(_LABEL_COLUMNS & row.keys() for row in rows):
-            raise
-        return from_rows(rows, path), faults
+def read_originals(path: Path, columns: Columns, refuse: Refuse | None = None) -> Labelled:
+    originals = read_labelled(path, columns, refuse, needs_labels=False)
+    return replace(originals, ids=_without_halves(originals.ids), texts=_without_halves(originals.texts))
+
+
+def _without_halves(texts: list[str]) -> list[str]:
+    """JSON can hold half an emoji, which neither a tokeniser nor UTF-8 takes."""
+    return [text.encode(errors="ignore").decode() for text in texts]
 
 
 def write_translations(path: Path, originals: Labelled, translations: Sequence[Translation]) -> None:
