@@ -106,6 +106,11 @@ def test_each_sentence_is_scored_and_placed_in_utf16_units(server, classifier):
     ]
 
 
+def test_an_emoji_that_is_newer_than_python_is_a_comment(server, classifier):
+    answer = server.post(comment("\U0001fa77"), ANALYZE).json
+    assert answer["attributeScores"]["TOXICITY"]["summaryScore"] == score(classifier, "\U0001fa77")
+
+
 def test_sentences_cover_the_text_and_have_a_limit():
     assert [each.text for each in sentences_of('\n It is 3.5. "Why?!" See a.com\n')] == [
         "\n It is 3.5. ",

@@ -66,7 +66,7 @@ def _detected(asked: Analysis, whole: Verdict) -> list[str]:
 
 
 def _is_letter_or_emoji(character: str) -> bool:
-    return character.isalpha() or unicodedata.category(character) == "So"
+    return character.isalpha() or unicodedata.category(character) in ("So", "Cn")  # Cn: newer than Python.
 
 
 def _scores(attribute: str, least: float, whole: Verdict, spans: list[tuple[Sentence, Verdict]]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ _Kind = TypeVar("_Kind")
 _KINDS: dict[type, str] = {dict: "an object", str: "a string"}
 _NAME, _LANGUAGE = re.compile(r"[\w@:.-]{1,64}", re.ASCII), re.compile(r"[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8}){0,4}")
 _MOST_LANGUAGES = 100
+_UNSEEN = {"Cc", "Cf", "Cs", "Mc", "Me", "Mn", "Zl", "Zp", "Zs"}  # Not Cn, which an emoji newer than Python is.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def read_request(body: bytes) -> Analysis:
     fields = _parse(body)
     comment = _typed(fields, "comment", dict)
     text = _typed(comment, "text", str)
-    if all(unicodedata.category(character)[0] in "CMZ" for character in text):  # Nothing shows.
+    if all(unicodedata.category(character) in _UNSEEN for character in text):
         raise PerspectiveError("COMMENT_EMPTY", "Comment must be non-empty.")
     if (size := len(text.encode(errors="surrogatepass"))) > MOST_TEXT_BYTES:
         message = f"Comment text was too many bytes. Value ({size}) exceeded limit ({MOST_TEXT_BYTES})."
