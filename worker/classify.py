@@ -10,7 +10,7 @@ from models.verdicts import Verdict
 from worker.files import Row
 from worker.labelling import label
 from worker.output.spreadsheet import HEADER, as_csv
-from worker.output.terminal import as_text
+from worker.output.terminal import as_text, json_for_a_terminal
 from worker.posts import Post
 
 
@@ -28,6 +28,7 @@ def classify_rows(classifier: Classifier, batches: Iterable[list[Row]], out: Bin
 
 def _encoded(verdicts: list[Verdict], rows: list[Row], output_format: str, is_terminal: bool) -> bytes:
     if output_format == "jsonl":
-        return b"".join([orjson.dumps(verdict, option=orjson.OPT_APPEND_NEWLINE) for verdict in verdicts])
+        lines = b"".join([orjson.dumps(verdict, option=orjson.OPT_APPEND_NEWLINE) for verdict in verdicts])
+        return json_for_a_terminal(lines) if is_terminal else lines
     texts = [row.post.text if type(row.post) is Post else "" for row in rows]
     return as_csv(verdicts, texts) if output_format == "csv" else as_text(verdicts, texts, is_terminal)

@@ -5,6 +5,8 @@ import orjson
 import pytest
 
 from models.verdicts import unscored
+from worker.classify import classify_rows
+from worker.files import Row
 from worker.labelling import label
 from worker.output.spreadsheet import HEADER, as_csv
 from worker.output.terminal import as_text
@@ -70,3 +72,14 @@ def test_a_readable_verdict_carries_none_of_the_posts_codes(verdict):
         ["language", "en"],
     ]
     assert "offensive, aimed at an individual (OFF)" in page
+
+
+def test_json_on_a_terminal_has_the_same_values_and_no_codes(classifier):
+    class Terminal(io.BytesIO):
+        def isatty(self):
+            return True
+
+    out, post_id = Terminal(), "\x1b\x9b2J\u202e"
+    classify_rows(classifier, [[Row(1, None, Post(post_id, "hi", None))]], out, "jsonl")
+    assert out.getvalue().startswith(rb'{"id":"\u001b\u009b2J\u202e",')
+    assert orjson.loads(out.getvalue())["id"] == post_id

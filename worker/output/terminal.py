@@ -28,6 +28,11 @@ def as_text(verdicts: list[Verdict], texts: list[str], has_colour: bool) -> byte
     return (page if has_colour else click.unstyle(page)).encode()
 
 
+def json_for_a_terminal(lines: bytes) -> bytes:
+    """The same values. JSON escapes only the ASCII controls, and an id or `meta` may have others."""
+    return _UNSAFE.sub(lambda match: match[0] if match[0] < " " else f"\\u{ord(match[0]):04x}", lines.decode()).encode()
+
+
 def _lines(verdict: Verdict, text: str) -> Iterator[str]:
     action, status, language = verdict["action"], verdict["status"], verdict["language"]
     title = click.style((action or status).upper().replace("_", " "), _COLOURS.get(action), bold=True)
