@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from postwarden.commands.data import data
 from tests.helpers import assert_one_line_error, postwarden
 from training.fetching import sets
-from training.recipe import RECIPES
+from training.recipe_files import RECIPES
 from training.teaching.files import output_paths, read_texts
 
 FILES = {"free/a.csv": b"text\nhello\n", "free/b.csv": b"text\r\nbye\r\n", "strict/c.txt": "नमस्ते\n".encode()}
@@ -228,5 +228,5 @@ def test_the_teachers_texts_leave_out_dev_and_test_and_become_the_default_recipe
     assert [entry.text for entry in derived if entry.origin == "sentence"] == ["The cat sat down."]
     assert {entry.origin for entry in derived} == {"sentence", "altered"}
     taught = {str(path.relative_to(tmp_path)) for path in output_paths(paths, tmp_path / "teacher", ())}
-    assert taught == set(tomllib.loads((RECIPES / "default.toml").read_text())["data"]["teacher"])
+    assert taught == set(tomllib.loads((RECIPES / "default.toml").read_text())["teacher"]["files"])
     assert_one_line_error(postwarden(*command), 2, "exists")
