@@ -29,6 +29,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.latency --data $(DATA)
 	$(BIN)/python -m benchmarks.serve --data $(DATA)
 	$(BIN)/python -m benchmarks.verdicts --data $(DATA)
+	$(BIN)/python -m benchmarks.adapt --data $(DATA)
 	$(BIN)/python -m benchmarks.spans --data $(DATA)
 	$(BIN)/python -m benchmarks.hashtag_quality --data $(DATA)
 	$(BIN)/python -m benchmarks.learner_load --data $(DATA)

@@ -38,6 +38,7 @@ class Bundle:
     stacker: Stacker
     answer_weights: dict[str, list[float]]  # For each question.
     spans: SpanModel | None = None
+    offense_leniency: float = 1.0  # It multiplies the odds at which the packaged policy's rules on offence fire.
 
 
 def save_bundle(bundle: Bundle, folder: Path) -> str:
@@ -64,6 +65,7 @@ def save_bundle(bundle: Bundle, folder: Path) -> str:
         ],
         **_if_set(splits_mentions=bundle.lexicon.splits_mentions),
         "answer_weights": bundle.answer_weights,
+        **({"offense_leniency": bundle.offense_leniency} if bundle.offense_leniency != 1 else {}),
         "span_threshold": bundle.spans.threshold if bundle.spans else None,
         "files": {name: _digest(content) for name, content in files.items()},
     }
@@ -119,6 +121,7 @@ def _assemble(folder: Path, manifest: dict[str, Any]) -> Bundle:
         Stacker(blend, boosters, calibration),
         manifest["answer_weights"],
         SpanModel(read(_SPANS).decode(), manifest["span_threshold"]) if _SPANS in manifest["files"] else None,
+        manifest.get("offense_leniency", 1.0),
     )
 
 

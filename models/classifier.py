@@ -25,7 +25,7 @@ class Classifier:
         self.device = usable_device(device)
         bundle, self.model = bundles.load_bundle(model or bundles.PACKAGED)
         self.tasks = tuple(bundle.stacker.forests)  # That it was trained on.
-        self._policy = policies.Policy(policy, self.tasks)
+        self._policy = policies.Policy(policy, self.tasks, bundle.offense_leniency)
         self._answer_weights = bundle.answer_weights
         self._ensemble = Ensemble(bundle, self.device)
         allowed, denied = self._policy.allowed_terms, self._policy.denied_terms

@@ -11,15 +11,15 @@ CPU, AUTO = "cpu", "auto"
 
 def choose_device(setting: str) -> str:
     """For work that stays on one device."""
-    return "cuda" if (device := usable_device(setting)) == AUTO else device
+    return device if (device := usable_device(setting)) != AUTO else "cuda" if _gpu_count() else CPU
 
 
 def usable_device(setting: str) -> str:
-    """AUTO stays so where there is a GPU, as each batch then goes wherever it is quicker."""
+    """AUTO stays so where there may be a GPU. Making sure would take seconds, which a short job never earns back."""
     if setting == CPU:
         return CPU
     if setting == AUTO:
-        return AUTO if _has_driver() and find_spec("torch") and _gpu_count() else CPU
+        return AUTO if _has_driver() and find_spec("torch") else CPU
     if not (match := re.fullmatch(r"cuda(?::(0|[1-9][0-9]?))?", setting)):
         raise SettingError(f"unknown device {setting!r}: use auto, cpu, cuda or cuda:N")
     if not find_spec("torch"):

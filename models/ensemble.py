@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats, Hashes
 from models.bundle import Bundle
+from models.device import CPU
 from models.excerpts import with_excerpts
 from models.features.hand import HINDI_EVIDENCE
 from models.hashtags.member import FreshVectors
@@ -16,7 +17,7 @@ from models.language.familiarity import strangeness
 from models.members import Members, Reading
 from models.passages import post_scores
 from models.tasks import OUTPUTS
-from models.text.tokens import Tokens, passes, tokenise
+from models.text.tokens import CHARACTERS_A_PASS, Tokens, passes, tokenise
 
 _HINDI_MARGIN = 1.2  # English is the likelier beforehand, which settles words of both languages, such as "hi".
 
@@ -36,6 +37,7 @@ class Ensemble:
     def __init__(self, bundle: Bundle, device: str) -> None:
         self.lexicon, self._stacker = bundle.lexicon, bundle.stacker
         self.members = Members(bundle.members, device)
+        self._characters_a_pass = CHARACTERS_A_PASS * (1 if device == CPU else 4)  # A GPU wants more at once.
 
     def score(self, texts: Sequence[str], fresh: FreshVectors | None = None) -> Scored:
         if not self.members.give_features:
@@ -70,7 +72,7 @@ class Ensemble:
 
     def _read(self, texts: Sequence[str], hidden_tags: Hashes | None = None) -> Reading:
         parts = []
-        for part in passes(texts):
+        for part in passes(texts, self._characters_a_pass):
             tokens, is_excerpt = with_excerpts(tokenise(texts[part], self.lexicon, hidden_tags), self.members.scout)
             parts.append(self.members.read(tokens, part.start)._replace(is_excerpt=is_excerpt))
         return parts[0] if len(parts) == 1 else Reading(*map(np.concatenate, zip(*parts, strict=True)))

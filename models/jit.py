@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -39,7 +40,16 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """numba's own readies the whole compiler, which is half of a start. Machine code needs only the runtime."""
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        try:
+            return self._load_overload(signature, context)
+        except Exception:  # A power cut can leave a file empty or cut short, which fails in many ways.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # A full disk, say. It only makes the next start slow.
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Function) -> Function:

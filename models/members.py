@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Floats, Hashes, Ints, Later, Tensors, awaited
-from models.device import AUTO, CPU
+from models.device import AUTO, CPU, choose_device
 from models.errors import SettingError
 from models.excerpts import Scout
 from models.features.hand import hand_features
@@ -62,7 +62,7 @@ class StackerInputs(NamedTuple):
 
 class Members:
     def __init__(self, stored: list[StoredMember], device: str = CPU, context: "ContextEncoder | None" = None) -> None:
-        """`device` is AUTO only where there is a GPU. `context` is the GRU's own encoder, if it is loaded already."""
+        """`context` is the GRU's own encoder, if it is loaded already."""
         try:
             loaded = [(member, _load(member, device, context)) for member in stored if member.kind != HASHTAGS]
         except ModuleNotFoundError as error:
@@ -132,12 +132,16 @@ def _load(member: StoredMember, device: str, context: "ContextEncoder | None") -
 
 def _load_gru(member: StoredMember, device: str, context: "ContextEncoder | None") -> Any:
     options, is_lone = GruOptions(**member.options), not any("/" in name for name in member.tensors)
-    has_kernel = options.fits_kernel and is_lone and not member.gives_features
-    if has_kernel and device == CPU:
-        return CpuGru(options, member.tensors)
-    from models.gru.torch_gru import TorchGru
 
-    through_torch = TorchGru(options, member.tensors, "cuda" if device == AUTO else device, context)
-    if has_kernel and device == AUTO:
-        return Quicker(CpuGru(options, member.tensors).logits, through_torch.logits)
-    return through_torch
+    def through_torch(chosen: str) -> Any:
+        from models.gru.torch_gru import TorchGru
+
+        return TorchGru(options, member.tensors, chosen, context)
+
+    def on_a_gpu() -> TextMember | None:
+        return None if (chosen := choose_device(AUTO)) == CPU else through_torch(chosen).logits
+
+    if device not in (CPU, AUTO) or member.gives_features or not (options.fits_kernel and is_lone):
+        return through_torch(choose_device(AUTO) if device == AUTO else device)
+    kernel = CpuGru(options, member.tensors)
+    return kernel if device == CPU else Quicker(kernel.logits, on_a_gpu)

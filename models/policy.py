@@ -26,8 +26,8 @@ Ruling = tuple[str | None, tuple[str, ...]]  # An action and its reasons.
 
 
 class Policy:
-    def __init__(self, path: Path | None = None, tasks: Sequence[Task] = TASKS) -> None:
-        """`tasks` are those that the bundle was trained on. The packaged rules for the others are left out."""
+    def __init__(self, path: Path | None = None, tasks: Sequence[Task] = TASKS, offense_leniency: float = 1) -> None:
+        """The last two are the bundle's, and suit the packaged rules to it. A user's own are taken as written."""
         packaged = _FOR_AGGRESSION if list(tasks) == [AGGRESSION] else PACKAGED
         path = path or packaged
         self._path, self._thresholds = path, np.full((len(_LANGUAGES), len(_ACTIONS), len(SIGNALS)), np.inf)
@@ -41,9 +41,13 @@ class Policy:
         # A file of terms alone must not switch the model off.
         for action, rules in (sections or (_read(packaged) if self.allowed_terms or self.denied_terms else {})).items():
             self._take_rules(action, rules)
+        is_packaged, offense = path == packaged or not sections, self._thresholds[..., SIGNALS.index("offense")]
+        if is_packaged and offense_leniency != 1:
+            cuts = offense[np.isfinite(offense)]
+            offense[np.isfinite(offense)] = cuts * offense_leniency / (cuts * offense_leniency + 1 - cuts)
         for column, signal in enumerate(SIGNALS):
             if _TASK_OF[signal] not in tasks:
-                if sections and path != packaged and np.isfinite(self._thresholds[..., column]).any():
+                if not is_packaged and np.isfinite(self._thresholds[..., column]).any():
                     raise SettingError(f"policy {path}: the bundle has no score for {signal}; take that rule out")
                 self._thresholds[..., column] = np.inf
         if np.isinf(self._thresholds).all() and not self.denied_terms:

@@ -4,23 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models.classifier import Classifier
-from models.errors import PostwardenError
-from models.files.columns import Columns
-from models.files.faults import BadRow, Refuse
-from models.files.fields import read_fields
 from models.policy import ALLOW
 from models.questions import QUESTIONS
 from models.tasks import ATTRIBUTES, COLUMN
 from models.verdicts import Verdicts
 from training.bootstrap import Interval
 from training.evaluation import ABUSE_LABELS
-from training.labelled import ANSWERS, UNLABELLED, Labelled, from_rows, read_labelled
+from training.labelled import ANSWERS, UNLABELLED, Labelled
 from training.metrics import Flags, Matrix, aucs, macro_f1s, weighted_f1s
 from training.report import figure
 
@@ -60,19 +55,6 @@ class Comparison:
     figures: list[Figure]
     actions: dict[str, dict[str, int]]  # How many rows got each action from A, and then each from B.
     changes: list[Change]
-
-
-def read_posts(path: Path, columns: Columns, refuse: Refuse) -> Labelled:
-    """With their labels if they have any, as actions can be compared without."""
-    try:
-        return read_labelled(path, columns, refuse)
-    except PostwardenError as error:
-        if columns.label or not str(error).startswith(f"{path} has no labels"):
-            raise
-    rows = [
-        (number, row) for number, row in read_fields(path, columns) if not isinstance(row, BadRow)
-    ]  # Told of above.
-    return from_rows([{"id": row.get("id") or str(number), "text": row["text"]} for number, row in rows], path)
 
 
 def decisions(labelled: Labelled) -> NDArray[np.int8]:

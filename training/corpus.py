@@ -1,22 +1,21 @@
 """Gather the rows that a recipe's members and stacker learn from."""
 
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from models.arrays import Ints
 from models.bundle import PACKAGED, load_bundle
-from models.errors import PostwardenError
+from models.errors import PostwardenError, SettingError
+from models.files.columns import USUAL_COLUMNS
 from models.text.lexicon import Lexicon
 from models.text.tokens import tokenise
 from training.distillation import distil
 from training.fit_lexicon import fit_lexicon
 from training.labelled import Labelled, concatenate
 from training.recipe import Recipe, TeacherRecipe
-from training.rows import Rows, human_rows, join
-from training.sources import Source, read_source, read_teacher, read_translations, squeeze
+from training.rows import Rows, human_rows, join, taught_tasks
+from training.sources import Source, is_public, read_source, read_teacher, read_translations
 from training.synthetic.sentences import load_phrasebooks
 
 
@@ -39,13 +38,18 @@ class Corpus:
 
 
 def gather(recipe: Recipe, data: Path) -> Corpus:
-    sources = {name: read_source(name, data) for name in recipe.data.sources}
-    return _distilled(recipe, recipe.teacher, sources, data) if recipe.teacher else _by_people(recipe, sources, data)
-
-
-def folds_of(texts: list[str], folds: int) -> Ints:
-    """By the text alone, so that its copies and translations share its fold."""
-    return np.array([zlib.crc32(squeeze(text).encode(errors="replace")) % folds for text in texts], np.int32)
+    if recipe.data.columns != USUAL_COLUMNS and all(map(is_public, recipe.data.sources)):
+        raise SettingError(
+            f"recipe {recipe.name} would ignore the column flags, as no source is a file of yours: leave them out"
+        )
+    sources = {name: read_source(name, data, recipe.data.columns) for name in recipe.data.sources}
+    corpus = _distilled(recipe, recipe.teacher, sources, data) if recipe.teacher else _by_people(recipe, sources, data)
+    if not taught_tasks(np.concatenate([corpus.dev.labelled.targets(), corpus.for_stacker.targets])):
+        raise PostwardenError(
+            "no task can be learnt: one needs rows of two classes or more, dev rows among them, and the attributes "
+            "need all six labels; give more data, or use --recipe adapt"
+        )
+    return corpus
 
 
 def _distilled(recipe: Recipe, options: TeacherRecipe, sources: dict[str, Source], data: Path) -> Corpus:

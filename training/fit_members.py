@@ -12,11 +12,11 @@ import torch
 from models.arrays import Ints, Tensors
 from models.errors import PostwardenError
 from models.members import StoredMember
-from training.corpus import folds_of
 from training.fit_gru import gru_trainer
 from training.fit_hashtags import hashtag_trainer
 from training.fit_linear import hand_trainer, ngram_trainer
 from training.recipe import Recipe
+from training.sources import folds_of
 from training.trainer import Materials, Trainer
 
 if TYPE_CHECKING:

@@ -9,11 +9,13 @@ from scipy.optimize import minimize
 from models.arrays import Floats, Tensors, as_tensor, from_tensor
 from models.errors import PostwardenError, SettingError
 from models.stacker import Blend, Stacker, tree_inputs
-from models.tasks import OUTPUTS, TASKS, Task
+from models.tasks import OUTPUTS, Task
 from training.metrics import Flags
 from training.progress import Progress
 from training.recipe import Learner, StackerRecipe
+from training.rows import taught_tasks
 
+_FEW_ROWS = 1000
 _MOST_LEAVES = 512
 _BOOTSTRAP = 0.632  # The share of distinct rows in a draw with replacement.
 
@@ -35,8 +37,7 @@ class Stack:
 
     @property
     def tasks(self) -> list[Task]:
-        """Those that have a label for every class. A bundle with just one of the attributes would mislead."""
-        return [task for task in TASKS if np.isfinite(self.targets[:, task.columns]).any(axis=0).all()]
+        return taught_tasks(self.targets)
 
     def rows(self, chosen: np.ndarray) -> "Stack":
         return Stack(self.logits[chosen], self.features[chosen], self.targets[chosen], self.weights[chosen], self.views)
@@ -54,7 +55,9 @@ class Stack:
 def fit_stacker(stack: Stack, recipe: StackerRecipe, seed: int, progress: Progress) -> Stacker:
     """Not yet calibrated."""
     if not stack.tasks:
-        raise PostwardenError("no task has labels to fit the stacker on: give more data, or all six attributes")
+        raise PostwardenError(
+            "a fold has too few labelled rows to fit the stacker on: give more data, or use fewer folds"
+        )
     blend = fit_blend(stack) if recipe.blend and stack.logits.shape[1] else _no_blend(stack)
     boosters = {
         task.name: [
@@ -136,6 +139,8 @@ def _fit_trees(
         "min_data_in_leaf": recipe.smallest_leaf,
         "bagging_freq": 1,
         **repeatable(seed),
+        # LightGBM drops the features that no split could use, and then fails if none is left.
+        **({"feature_pre_filter": False} if len(inputs) < _FEW_ROWS else {}),
     }
     if recipe.learner == "forest":
         options = {"boosting": "rf", "bagging_fraction": _BOOTSTRAP, "feature_fraction_bynode": recipe.feature_share}

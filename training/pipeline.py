@@ -28,11 +28,14 @@ def train(recipes: list[Recipe], data: Path, out: Path) -> str:
     progress, encoders = Progress(out), Encoders()
     if progress.is_resumed:
         log.info("Resuming: the steps that an earlier run finished are not repeated")
+    for variant in recipes[1:]:
+        if variant.data != recipes[0].data:
+            gather(variant, data)  # A slip in its sources should show now, not in an hour.
     with threadpool_limits(1):  # Or the result would depend on the number of cores.
         bundle, findings = _bundle(recipes[0], data, progress, encoders)
         variants = [_study(recipe, data, progress, encoders)[0] for recipe in recipes[1:]]
-    label = save_bundle(bundle, out)
-    (out / CARD).write_text(model_card(label, findings, variants), "utf-8")
+    label = save_bundle(bundle, progress.draft)
+    (progress.draft / CARD).write_text(model_card(label, findings, variants), "utf-8")
     progress.finish()
     return label
 
@@ -53,8 +56,8 @@ def _study(
     recipe: Recipe, data: Path, progress: Progress, encoders: Encoders
 ) -> tuple[Findings, Materials, list[StoredMember], Stack]:
     """All up to the scores on dev."""
-    log.info("Reading the data for %s", recipe.name)
     corpus = gather(recipe, data)
+    log.info("Training the members of %s", recipe.name)
     materials = Materials(corpus, data, recipe.seed, progress, encoders)
     fitted = fit_members(recipe, materials)
 

@@ -13,7 +13,7 @@ from safetensors import numpy as safetensors
 from models.arrays import Tensors
 from models.bundle import MANIFEST
 from models.errors import SettingError
-from training.output import write_whole
+from training.output import check_output, write_whole
 
 FOLDER = ".progress"
 
@@ -24,10 +24,10 @@ class Progress:
         self._folder = out / FOLDER
         out.mkdir(parents=True, exist_ok=True)
         self.is_resumed = self._folder.is_dir()
-        if not self.is_resumed and any(out.iterdir()):
+        if any(path != self._folder for path in out.iterdir()):
             held = "a bundle" if (out / MANIFEST).exists() else "other files"
             raise SettingError(f"{out} already holds {held}: give --out a new or empty folder")
-        self._folder.mkdir(exist_ok=True)
+        check_output(out / MANIFEST, [])
 
     def step(self, work: Callable[[], Tensors], *inputs: object) -> Tensors:
         """`inputs` must be all that the work depends on, so that a changed recipe or data set finds no stale step."""
@@ -36,10 +36,18 @@ class Progress:
             return safetensors.load(path.read_bytes())
         except (FileNotFoundError, SafetensorError):  # A power cut can leave a file empty.
             content = safetensors.save({name: np.ascontiguousarray(values) for name, values in work().items()})
+        self._folder.mkdir(exist_ok=True)
         write_whole(path, content)
         return safetensors.load(content)
 
+    @property
+    def draft(self) -> Path:
+        """Where to write the bundle, so that an interruption leaves none by halves."""
+        return self._folder / "bundle"
+
     def finish(self) -> None:
+        for path in self.draft.iterdir():
+            path.replace(self._folder.with_name(path.name))
         shutil.rmtree(self._folder)
 
 

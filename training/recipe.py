@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, with_config
 
 from models.features.hand import FEATURES
+from models.files.columns import USUAL_COLUMNS, Columns
 from models.options import FeatureSet, GruOptions, HashtagOptions, NgramOptions, TfIdfOptions
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -21,6 +22,7 @@ class DataRecipe:
     sources: Annotated[list[str], Field(min_length=1)]
     translations: dict[str, list[str]] = field(default_factory=dict)  # For each source.
     split_mentions: bool = False
+    columns: Columns = USUAL_COLUMNS  # Of the sources that are files.
 
     def __post_init__(self) -> None:
         _require(self.translations.keys() <= set(self.sources), "each key of translations must be one of the sources")

@@ -1,15 +1,16 @@
 """Read a recipe and its variants from TOML."""
 
 import tomllib
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from models.errors import SettingError
+from models.files.columns import USUAL_COLUMNS, Columns
 from training.adapting.recipe import AdaptRecipe
-from training.recipe import Recipe
+from training.recipe import Learner, Recipe
 
 RECIPES = Path(__file__).with_name("recipes")
 _Kind = TypeVar("_Kind", Recipe, AdaptRecipe)
@@ -21,18 +22,24 @@ def load_adapt_recipe(name_or_path: str) -> AdaptRecipe | None:
     return _checked(AdaptRecipe, table, f"recipe {path}") if "adapt" in table else None
 
 
-def load_recipe(name_or_path: str, variant: str | None = None, vectors: Path | None = None) -> list[Recipe]:
-    """The recipe, then its variants; or else the one variant. `vectors` is a fastText file for all of them."""
+def load_recipe(
+    name_or_path: str, variant: str | None = None, vectors: Path | None = None, columns: Columns = USUAL_COLUMNS
+) -> list[Recipe]:
+    """The recipe, then its variants; or else the one variant. The last two arguments apply to each."""
     path, table = _read(name_or_path)
     changes = table.pop("variants", {})
     if type(changes) is not dict or not all(type(each) is dict for each in changes.values()):
         raise SettingError(f"recipe {path}: each variant must be a section, such as [variants.NAME]")
     if variant and variant not in changes:
         raise SettingError(f"recipe {path} has no variant {variant}: it has {', '.join(changes) or 'none'}")
-    recipes = [_checked(Recipe, table, f"recipe {path}")]
+    recipes = [_checked(Recipe, _with_whole_candidates(table), f"recipe {path}")]
     for name in [variant] if variant else changes:
         where, own = f"recipe {path}, variant {name}", {"name": f"{recipes[0].name}-{name}", "title": name}
-        recipes.append(_checked(Recipe, _changed(table, own | changes[name], where), where))
+        recipes.append(_checked(Recipe, _with_whole_candidates(_changed(table, own | changes[name], where)), where))
+    if len({recipe.title for recipe in recipes}) < len(recipes):
+        raise SettingError(f"recipe {path}: two titles are the same, and the card needs one for each variant")
+    if columns != USUAL_COLUMNS:
+        recipes = [replace(recipe, data=replace(recipe.data, columns=columns)) for recipe in recipes]
     recipes = recipes[1:] if variant else recipes
     if vectors and not (recipes[0].gru and recipes[0].gru.vectors):
         raise SettingError(f"recipe {path} has no [gru.vectors], and would ignore --vectors: leave it out")
@@ -62,6 +69,15 @@ def _changed(table: dict[str, Any], changes: dict[str, Any], where: str) -> dict
         elif key != "without":
             changed[key] = value
     return changed
+
+
+def _with_whole_candidates(table: dict[str, Any]) -> dict[str, Any]:
+    """A candidate takes the keys that it leaves out from the stacker."""
+    match table:
+        case {"stacker": {"candidates": [*candidates]} as stacker} if all(type(each) is dict for each in candidates):
+            shared = {key.name: stacker[key.name] for key in fields(Learner) if key.name in stacker}
+            return table | {"stacker": stacker | {"candidates": [shared | each for each in candidates]}}
+    return table
 
 
 def _checked(kind: type[_Kind], table: dict[str, Any], where: str) -> _Kind:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats
-from models.tasks import COLUMN
+from models.tasks import COLUMN, TASKS, Task
 from training.labelled import Labelled
 
 _HARMLESS = 0.9  # The least score for each of NAG and NOT.
@@ -36,6 +36,14 @@ class Rows:
 
 def human_rows(labelled: Labelled) -> Rows:
     return Rows(labelled.texts, labelled.targets(), np.ones(len(labelled.texts), np.float32))
+
+
+def taught_tasks(targets: Floats) -> list[Task]:
+    """Those with a label for every class, and not the same one on every row. One attribute of six would mislead."""
+    lowest, highest = np.fmin.reduce(targets, initial=np.inf), np.fmax.reduce(targets, initial=-np.inf)
+    return [
+        task for task in TASKS if np.isfinite(lowest[task.columns]).all() and (lowest < highest)[task.columns].any()
+    ]
 
 
 def join(parts: list[Rows]) -> Rows:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints
 from models.errors import PostwardenError, SettingError
+from models.files.columns import USUAL_COLUMNS, Columns
 from models.tasks import AGGRESSION, COLUMN
 from training.labelled import PUBLIC_NAMES, UNLABELLED, Labelled, from_rows, read_labelled, read_table
 
@@ -36,17 +37,23 @@ class TeacherRows:
     scores: Floats
 
 
-def read_source(name: str, data: Path) -> Source:
+def read_source(name: str, data: Path, columns: Columns = USUAL_COLUMNS) -> Source:
     """A public set's name, or a labelled file in the folder."""
-    if name not in _READERS and not (data / name).is_file():
-        raise SettingError(f"the recipe's source {name} is no file in {data}, nor one of {', '.join(_READERS)}")
-    source, test_texts = (
-        _READERS[name][0](data) if name in _READERS else _split_by_id(data / name),
-        _test_texts(name, data),
-    )
+    if name not in _READERS:
+        return _own_file(data / name, columns)
+    source, test_texts = _READERS[name][0](data), _test_texts(name, data)
     return Source(
         *(part.where(squeeze(text) not in test_texts for text in part.texts) for part in (source.train, source.dev))
     )
+
+
+def is_public(name: str) -> bool:
+    return name in _READERS
+
+
+def folds_of(texts: list[str], folds: int) -> Ints:
+    """By the text alone, so that its copies and translations share its fold."""
+    return np.array([zlib.crc32(squeeze(text).encode(errors="replace")) % folds for text in texts], np.int32)
 
 
 def read_translations(name: str, source: str, originals: Labelled, data: Path) -> tuple[Ints, list[str]]:
@@ -113,6 +120,18 @@ def _jigsaw_as_aggression(data: Path) -> Source:
 def _test_texts(source: str, data: Path) -> set[str]:
     files = _READERS[source][1] if source in _READERS else []
     return {squeeze(row["text"]) for file in files for row in read_table(data / file)}
+
+
+def _own_file(path: Path, columns: Columns) -> Source:
+    if not path.is_file():
+        raise SettingError(f"the recipe's source {path} is no file, nor one of {', '.join(_READERS)}")
+    rows = read_labelled(path, columns)
+    if "via" in read_table(path, columns)[0]:  # A post would be scored by a model that learnt its translations.
+        raise SettingError(f"{path} has a via column, as translations do: list it under data.translations instead")
+    if ((rows.labels["offense"] == 1) & np.isnan(rows.targets()[:, COLUMN["NOT"]])).any():
+        raise PostwardenError(f"{path} has OFF rows with no type and target: add those, or use --recipe adapt")
+    # 11 shares no factor with the usual numbers of folds, so every fold of the stacker has dev rows.
+    return _split(rows, (folds_of(rows.texts, 11) == 0).tolist())
 
 
 def _split_by_id(path: Path) -> Source:

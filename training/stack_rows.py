@@ -11,12 +11,13 @@ from models.features.hand import FEATURES
 from models.members import Members, StoredMember
 from models.tasks import OUTPUTS, TASKS
 from models.text.tokens import tokenise
-from training.corpus import Corpus, folds_of
+from training.corpus import Corpus
 from training.descent import Examples
 from training.fit_members import Fitted
 from training.fit_stacker import Stack
 from training.recipe import Recipe
 from training.rows import human_rows, join
+from training.sources import folds_of
 from training.synthetic.noise import invented_name
 
 _TAG = re.compile(r"(?<=(?<!&)#)[\w\u0900-\u0963]+")

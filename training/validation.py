@@ -12,12 +12,13 @@ from models.questions import QUESTIONS
 from models.stacker import Blend
 from models.tasks import OUTPUTS, probabilities
 from training.calibration import fit_calibration
-from training.corpus import Dev, folds_of
+from training.corpus import Dev
 from training.evaluation import Evaluation, compare
 from training.fit_answers import fit_answer_weights
 from training.fit_stacker import Stack, cross_entropies, fit_blend, fit_stacker
 from training.progress import Progress
 from training.recipe import Recipe
+from training.sources import folds_of
 
 Predictor = Callable[[Floats, Floats], Floats]  # From members' logits and features to logits.
 

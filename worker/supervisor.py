@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +15,7 @@ from worker.settings import Settings
 from worker.signals import on_stop_signal, signal_on_parents_death
 
 _SECONDS_A_LOOK = 0.1
+_SECONDS_TO_STOP = 28  # Over a worker's own deadline, and under the 30 that Kubernetes allows.
 
 
 async def run_workers(settings: Settings) -> None:
@@ -27,7 +30,8 @@ async def run_workers(settings: Settings) -> None:
         had_ended = [worker.poll() is not None for worker in workers]
         for worker in workers:
             worker.terminate()
-        statuses = [worker.wait() for worker in workers]  # Each keeps its own deadline for a clean stop.
+        deadline = time.monotonic() + _SECONDS_TO_STOP
+        statuses = [_status(worker, deadline) for worker in workers]
     for number, (status, ended_itself) in enumerate(zip(statuses, had_ended, strict=True), start=1):
         # One that is still starting has no handler for our signal yet, and nothing to finish.
         if (ended_itself and not stop.is_set()) or (stop.is_set() and status not in (0, -signal.SIGTERM)):
@@ -36,9 +40,17 @@ async def run_workers(settings: Settings) -> None:
             raise error(f"worker {number} of {len(workers)} {cause}, and all have stopped: see the log above")
 
 
+def _status(worker: subprocess.Popen[bytes], deadline: float) -> int:
+    with suppress(subprocess.TimeoutExpired):
+        return worker.wait(max(deadline - time.monotonic(), 0))
+    worker.kill()
+    return worker.wait()
+
+
 def _start(settings: Settings, number: int) -> subprocess.Popen[bytes]:
     """A new interpreter, as CUDA can't be used after a fork. `-P` keeps the current folder's packages out of it."""
-    own = replace(settings, processes=1, metrics_port=settings.metrics_port and settings.metrics_port + number)
+    port, partitions = settings.metrics_port, max(settings.partitions, settings.processes)  # Or some would be idle.
+    own = replace(settings, processes=1, partitions=partitions, metrics_port=port and port + number)
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "postwarden", "run"],
         env=os.environ | own.as_variables(),

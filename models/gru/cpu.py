@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints, Tensors
+from models.errors import SettingError
 from models.features.bags import Bags, prefetch, sum_bags
 from models.features.ngrams import char_ngrams
 from models.jit import helper, kernel
@@ -43,6 +44,10 @@ class _Step(NamedTuple):
 
 class CpuGru:
     def __init__(self, options: GruOptions, tensors: Tensors) -> None:
+        if not all(np.isfinite(values).all() for values in tensors.values() if values.dtype.kind == "f"):
+            raise SettingError(
+                "the bundle's GRU has weights that are not numbers: train it again"
+            )  # Integers hide them.
         sides = ("forwards", "backwards")
         self._options = options
         self._table, self._scales = aligned(tensors["table"]), tensors["scales"]

@@ -1,5 +1,6 @@
 """Send each batch to whichever of two devices has proved the quicker for batches of its size."""
 
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -7,7 +8,10 @@ from collections.abc import Callable
 from models.arrays import Floats, Later, awaited
 from models.text.tokens import Tokens
 
+log = logging.getLogger(__name__)
+
 _TRIALS = 3  # The best counts, as a first call sets things up.
+_TOKENS_WORTH_A_GPU = 1_000_000  # Starting one takes seconds.
 
 Runner = Callable[[Tokens, Floats], Floats | Later]
 
@@ -15,13 +19,20 @@ Runner = Callable[[Tokens, Floats], Floats | Later]
 class Quicker:
     """A GPU wins on large batches and loses on small ones, and where that turns depends on the host."""
 
-    def __init__(self, *runners: Runner, clock: Callable[[], float] = time.perf_counter) -> None:
-        self._runners, self._clock = runners, clock
+    def __init__(
+        self, cpu: Runner, start_gpu: Callable[[], Runner | None], clock: Callable[[], float] = time.perf_counter
+    ) -> None:
+        self._runners, self._start_gpu, self._clock, self._tokens_seen = [cpu], start_gpu, clock, 0
         # For each power of two in tokens, and each runner: its trials' seconds a token.
-        self._costs: defaultdict[int, list[list[float]]] = defaultdict(lambda: [[] for _ in runners])
+        self._costs: defaultdict[int, list[list[float]]] = defaultdict(lambda: [[], []])
 
     def logits(self, tokens: Tokens, features: Floats) -> Floats | Later:
-        size = max(int(tokens.lengths.sum()), 1)
+        size, before = max(int(tokens.lengths.sum()), 1), self._tokens_seen
+        self._tokens_seen += size
+        if before < _TOKENS_WORTH_A_GPU <= self._tokens_seen:
+            self._add_gpu()
+        if len(self._runners) == 1:
+            return self._runners[0](tokens, features)
         costs = self._costs[size.bit_length()]
         if len(costs[-1]) == _TRIALS:
             return self._runners[costs.index(min(costs, key=min))](tokens, features)
@@ -29,3 +40,10 @@ class Quicker:
         logits = awaited(self._runners[turn](tokens, features))
         costs[turn].append((self._clock() - start) / size)
         return logits
+
+    def _add_gpu(self) -> None:
+        try:
+            if gpu := self._start_gpu():
+                self._runners.append(gpu)
+        except RuntimeError as error:  # Such as a GPU whose memory is full.
+            log.warning("The GPU can't be used (%s), so the CPU does all the work", type(error).__name__)

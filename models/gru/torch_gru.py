@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from models.gru.context import ContextEncoder
 
 VECTORS, CONTEXT, COPY = "vectors", "context", "copy{}"  # Groups of tensors. A lone network's are in none.
-_STEPS_A_CALL = {"cpu": 1 << 11, "cuda": 1 << 16}
+_STEPS_A_CALL = {"cpu": 1 << 11, "cuda": 1 << 15}
 
 
 def load_reader(options: GruOptions, tensors: Tensors, device: str, context: "ContextEncoder | None" = None) -> Reader:
@@ -41,7 +41,7 @@ class TorchGru:
         self, options: GruOptions, tensors: Tensors, device: str, context: "ContextEncoder | None" = None
     ) -> None:
         torch.set_num_threads(1)  # Workers scale by processes, whose threads would spin against each other's.
-        self.half_precision = device != CPU
+        self.as_on_a_gpu = device != CPU
         self._device, self._reader = torch.device(device), load_reader(options, tensors, device, context)
         copies: list[Tensors] = []
         while copy := within(COPY.format(len(copies)), tensors):
@@ -68,8 +68,11 @@ class TorchGru:
     @torch.inference_mode()
     def _start(self, tokens: Tokens, wanted: Callable[[Tensor, Tensor], Tensor], width: int) -> Later:
         """Queue every group of passages. A GPU works through them while the caller runs the other members."""
-        pad, queued = self._reader.padder(tokens, self._device), []
-        with torch.autocast(self._device.type, torch.float16, enabled=self.half_precision):
+        pad, queued = (
+            self._reader.padder(tokens, self._device, narrows=self._device.type == CPU and not self.as_on_a_gpu),
+            [],
+        )
+        with torch.autocast(self._device.type, torch.float16, enabled=self.as_on_a_gpu):
             for passages in of_like_length(tokens.lengths, _STEPS_A_CALL[self._device.type]):
                 batch = pad(passages)
                 by_copy = torch.stack([wanted(*network(batch)) for network in self._networks], dim=1)

@@ -18,7 +18,7 @@ from models.text.words import Words, number_words
 PASSAGE_TOKENS = 160
 PASSAGE_OVERLAP = 16
 # A batch is read this many characters at a time, so that working memory doesn't grow with it.
-_CHARACTERS_A_PASS = 1 << 16
+CHARACTERS_A_PASS = 1 << 16
 _A_TEXT = 16  # Characters that each counts for beside its own, which bounds the number of tiny ones.
 
 
@@ -53,12 +53,12 @@ def tokenise(texts: Sequence[str], lexicon: Lexicon, hidden_tags: Hashes | None 
     return Tokens(words, traits_of(lexicon, words.hashes), ids, shapes, *_passages(token_bounds), tags)
 
 
-def passes(texts: Sequence[str]) -> Iterator[slice]:
+def passes(texts: Sequence[str], characters: int = CHARACTERS_A_PASS) -> Iterator[slice]:
     """At least one, even of no texts."""
     bounds = np.fromiter((0, *map(len, texts)), np.int64).cumsum() + _A_TEXT * np.arange(len(texts) + 1)
     start = 0
     while start < max(len(texts), 1):
-        stop = max(start + 1, int(np.searchsorted(bounds, bounds[start] + _CHARACTERS_A_PASS, side="right")) - 1)
+        stop = max(start + 1, int(np.searchsorted(bounds, bounds[start] + characters, side="right")) - 1)
         yield slice(start, stop)
         start = stop
 

@@ -61,7 +61,6 @@ def evaluate(
     models: tuple[str, ...],
 ) -> None:
     """Score a bundle and its policy on labelled files, or compare two bundles."""
-    from training.comparison import read_posts
     from training.labelled import read_labelled
     from training.output import check_output
 
@@ -72,7 +71,7 @@ def evaluate(
     if report:
         check_output(report, [*files, *filter(None, [settings.policy])])
     folders = [None if model == _PACKAGED else Path(model) for model in models or [_PACKAGED]]
-    read, refusals = read_posts if len(folders) == 2 else read_labelled, Refusals()
+    read, refusals = partial(read_labelled, needs_labels=len(folders) == 1), Refusals()
     names = map(click.format_filename, files)
     labelled = [
         (name, read(file, columns, partial(refusals.add, file=name))) for file, name in zip(files, names, strict=True)
@@ -128,9 +127,9 @@ def _compare(settings: Settings, folders: list[Path | None], files: _Files, as_j
 
 
 def _change_lines(changes: list["Change"]) -> Iterator[str]:
-    from worker.output.terminal import _harmless
+    from worker.output.terminal import without_codes
 
     for change in changes:
         labels = ", ".join(f"{name} {answer}" for name, answer in change.labels.items())
         text = change.text[:_MOST_SHOWN] + "…" * (len(change.text) > _MOST_SHOWN)
-        yield _harmless(f"  {change.id}: {change.a} -> {change.b}{f' ({labels})' if labels else ''}: {text}")
+        yield without_codes(f"  {change.id}: {change.a} -> {change.b}{f' ({labels})' if labels else ''}: {text}")

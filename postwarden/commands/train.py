@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _FOR_TRAINING = ("variant", "vectors")
-_FOR_ADAPTING = ("model", "policy", "text_column", "id_column", "label_column", "file_format")
+_FOR_ADAPTING = ("model", "policy")
 
 
 @click.command(
@@ -54,7 +54,7 @@ def train(
     """Train a bundle, or adapt one to your own decisions.
 
     The packaged recipes are adapt, default, risch-krestel-en, risch-krestel-hi, groutar and camsterdam. Only adapt
-    takes --model (the bundle to start from), --policy and the flags for a file's columns.
+    takes --model (the bundle to start from) and --policy. The column flags are for a file of your own.
     """
     try:
         from training.recipe_files import load_adapt_recipe
@@ -64,7 +64,7 @@ def train(
             _adapt(adapting, data, out, columns, settings)
         else:
             _refuse_flags(_FOR_ADAPTING, recipe)
-            _train(recipe, data, out, variant, vectors)
+            _train(recipe, data, out, variant, vectors, columns)
     except ModuleNotFoundError as error:
         raise SettingError(
             f"training needs {error.name}: run `make setup`, or install postwarden with its train extra"
@@ -78,12 +78,12 @@ def _refuse_flags(names: tuple[str, ...], recipe: str) -> None:
             raise SettingError(f"recipe {recipe} would ignore {flag(name)}: leave it out, or choose another --recipe")
 
 
-def _train(recipe: str, data: Path, out: Path, variant: str | None, vectors: Path | None) -> None:
+def _train(recipe: str, data: Path, out: Path, variant: str | None, vectors: Path | None, columns: Columns) -> None:
     from training.recipe_files import load_recipe
 
     if not data.is_dir():
         raise SettingError(f"recipe {recipe} takes a folder as --data: for a file of decisions, give --recipe adapt")
-    recipes = load_recipe(recipe, variant, vectors)  # Before torch, which takes seconds to import.
+    recipes = load_recipe(recipe, variant, vectors, columns)  # Before torch, which takes seconds to import.
     from training import pipeline
 
     log.info("Wrote %s to %s. Its README.md has the scores on dev", pipeline.train(recipes, data, out), out)

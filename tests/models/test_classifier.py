@@ -6,7 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from models.classifier import Classifier
+from models.errors import SettingError
 from models.gru.cpu import CpuGru
+from models.options import GruOptions
 from models.tasks import COLUMN
 from tests.helpers import SAMPLE_TEXTS
 
@@ -129,10 +132,16 @@ def test_any_text_gets_a_verdict_with_finite_scores(classifier, texts):
     assert all(0 <= score <= 1 for verdict in verdicts for score in (verdict["attributes"] or {}).values())
 
 
-def test_scores_that_are_not_numbers_are_an_error_and_never_allow(classifier, monkeypatch):
+def test_scores_that_are_not_numbers_are_an_error_and_never_allow(monkeypatch):
     monkeypatch.setattr(CpuGru, "logits", lambda _, tokens, __: np.full((len(tokens.starts), 14), np.nan, np.float32))
     with pytest.raises(FloatingPointError):
-        classifier.classify([INSULT])
+        Classifier(device="cpu").classify([INSULT])
+
+
+def test_weights_that_are_not_numbers_are_refused(bundle):
+    gru = bundle.members[0]
+    with pytest.raises(SettingError, match="not numbers"):
+        CpuGru(GruOptions(**gru.options), gru.tensors | {"scales": gru.tensors["scales"] * np.nan})
 
 
 def test_a_long_post_of_varied_harmless_sentences_is_allowed(classifier, verdict):

@@ -47,11 +47,11 @@ def test_the_packaged_gru_is_torchs(bundle, device):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_half_precision_changes_little(bundle, device):
+def test_the_gpus_way_of_working_changes_little(bundle, device):
     gru, tokens = bundle.members[0], tokenise(SAMPLE_TEXTS[:40], bundle.lexicon)
     served = TorchGru(GruOptions(**gru.options), gru.tensors, device)
     scores = []
-    for served.half_precision in (False, True):
+    for served.as_on_a_gpu in (False, True):
         scores.append(probabilities(served.logits(tokens, None)()))
     assert 0 < np.abs(scores[0] - scores[1]).max() < 0.005
 

@@ -58,3 +58,13 @@ def test_a_languages_own_section_changes_only_the_rules_that_it_names(tmp_path):
 def test_a_wrong_policy_is_refused(tmp_path, text, cause):
     with pytest.raises(SettingError, match=cause):
         policy_of(tmp_path, text)
+
+
+def test_a_bundles_leniency_moves_only_the_packaged_rule_on_offence(tmp_path):
+    (own := tmp_path / "own.toml").write_text("[review]\noffense = 0.24")
+    rows = np.array([[{"NOT": 1 - offense}.get(name, 0) for name in COLUMN] for offense in (0.3, 0.55, 0.56)], float)
+
+    def actions(path):  # Four times the odds of 0.24 is 0.558.
+        return [action for action, _ in Policy(path, offense_leniency=4).rule_on(rows, rows, np.zeros(3, bool))]
+
+    assert (actions(None), actions(own)) == (["allow", "allow", "review"], ["review"] * 3)

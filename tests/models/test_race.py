@@ -1,8 +1,10 @@
 import numpy as np
 
 from models.arrays import awaited
+from models.classifier import Classifier
 from models.gru.race import Quicker
 from models.text.tokens import tokenise
+from tests.helpers import SAMPLE_TEXTS
 
 
 def test_each_size_of_batch_goes_to_the_device_that_was_quicker_for_it(bundle):
@@ -16,8 +18,26 @@ def test_each_size_of_batch_goes_to_the_device_that_was_quicker_for_it(bundle):
 
         return run
 
-    quicker = Quicker(device("cpu", 0, 1), device("gpu", 500, 0.01), clock=lambda: now[0])
+    quicker = Quicker(device("cpu", 0, 1), lambda: device("gpu", 500, 0.01), clock=lambda: now[0])
     small, large = (tokenise(["a short post"] * count, bundle.lexicon) for count in (1, 1000))
+    assert {awaited(quicker.logits(large, None))[0] for _ in range(333)} == {"cpu"}  # Under a million tokens.
     answers = [awaited(quicker.logits(tokens, None))[0] for _ in range(8) for tokens in (large, small)]
     assert answers[-4:] == ["gpu", "cpu", "gpu", "cpu"]
-    assert len(calls) == 16  # A trial is a real batch, and none is run twice.
+    assert len(calls) == 333 + 16  # A trial is a real batch, and none is run twice.
+
+
+def test_auto_stays_on_the_cpu_where_a_driver_has_no_gpu(classifier, monkeypatch):
+    monkeypatch.setattr("models.device._has_driver", lambda: True)
+    monkeypatch.setattr("models.device._gpu_count", lambda: 0)
+    monkeypatch.setattr("models.gru.race._TOKENS_WORTH_A_GPU", 1)
+    assert Classifier().classify(SAMPLE_TEXTS).as_dicts() == classifier.classify(SAMPLE_TEXTS).as_dicts()
+
+
+def test_a_full_gpu_is_done_without(bundle, monkeypatch, caplog):
+    def full():
+        raise RuntimeError("CUDA out of memory")
+
+    monkeypatch.setattr("models.gru.race._TOKENS_WORTH_A_GPU", 1)
+    quicker = Quicker(lambda *_: np.ones(1), full)
+    assert [quicker.logits(tokenise(["hello"], bundle.lexicon), None)[0] for _ in range(3)] == [1, 1, 1]
+    assert caplog.text.count("GPU can't be used") == 1

@@ -1,5 +1,8 @@
+import os
 import subprocess
 import sys
+
+import pytest
 
 SCRIPT = """
 import sys
@@ -13,3 +16,18 @@ def test_a_start_after_the_first_loads_no_heavy_module():
     """A kernel that calls an array's `sum`, say, makes numba import its array library, and that imports scipy."""
     runs = [subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True) for _ in range(2)]
     assert runs[1].stdout == b"[]\n", runs[1].stderr.decode()
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_damaged_kernel_cache_is_made_again(tmp_path, suffix):
+    script = "from models.text.lexicon import empty_lexicon; print(empty_lexicon().slots)"
+
+    def run():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.run([sys.executable, "-c", script], capture_output=True, env=environment).stdout
+
+    run()
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(b"")
+    assert run() == b"[0 0 0 0]\n"
+    assert file.stat().st_size

@@ -95,6 +95,7 @@ def test_what_the_file_does_not_speak_of_stays(classifier, adapted):
     assert [verdict["offense"]["label"] for verdict in new] == [verdict["offense"]["label"] for verdict in old]
     for before, after in zip(old, new, strict=True):
         assert after["aggression"]["scores"] == pytest.approx(before["aggression"]["scores"], abs=0.08)
+        assert after["offense"]["scores"] == pytest.approx(before["offense"]["scores"], abs=0.08)
         assert after["attributes"]["profanity"] == pytest.approx(before["attributes"]["profanity"], abs=0.08)
 
 
@@ -259,7 +260,7 @@ def test_a_recipe_of_ones_own_is_checked(tmp_path):
         (["--recipe=adapt", "--data=own.csv", "--variant=x"], "would ignore --variant"),
         (["--data=own.csv"], "give --recipe adapt"),
         (["--data=.", "--model=other"], "would ignore --model"),
-        (["--data=.", "--text-column=body"], "would ignore --text-column"),
+        (["--data=.", "--text-column=body"], "would ignore the column flags"),
     ],
 )
 def test_what_a_recipe_would_ignore_is_refused(tmp_path, flags, cause):

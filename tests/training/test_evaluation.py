@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from models.questions import QUESTIONS
-from models.tasks import OUTPUTS
+from models.tasks import OUTPUTS, TASKS
 from tests.helpers import assert_one_line_error, postwarden
 from training.evaluation import evaluate, judge
 from training.labelled import from_rows
@@ -22,6 +22,8 @@ from training.report import describe
 
 class Obedient:
     """A text's first word is its action."""
+
+    tasks = TASKS
 
     def classify(self, texts):
         words = np.array([text.partition(" ")[0] for text in texts])

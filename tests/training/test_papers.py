@@ -20,12 +20,12 @@ from models.text.tokens import tokenise
 from tests.helpers import SAMPLE_TEXTS
 from tests.training.made_up import JIGSAW, POSTS, TRAIN, small_recipe, write_table
 from training import fit_gru
-from training.corpus import folds_of, gather
+from training.corpus import gather
 from training.evaluation import evaluate
 from training.labelled import read_labelled
 from training.pipeline import train
 from training.recipe_files import RECIPES, load_recipe
-from training.sources import read_source
+from training.sources import folds_of, read_source
 
 TASKS = {
     "risch-krestel-en": "aggression",
@@ -134,7 +134,10 @@ def test_a_translation_has_its_originals_label_and_fold(data):
 
 
 def test_a_users_file_is_a_source_and_takes_translations_by_id(data, tmp_path):
-    write_table(tmp_path / "own.csv", [("id", "text", "aggression"), *((n, f"post {n}", "OAG") for n in range(50))])
+    write_table(
+        tmp_path / "own.csv",
+        [("id", "text", "aggression"), *((n, f"post {n}", ("NAG", "OAG")[n % 2]) for n in range(50))],
+    )
     write_table(tmp_path / "more.csv", [("id", "text"), (7, "seventh post"), (99, "no such post")])
     text = (RECIPES / "risch-krestel-en.toml").read_text().replace("trac1-backtranslated", "more.csv")
     (tmp_path / "own.toml").write_text(text.replace('"trac1-en"', '"own.csv"').replace("trac1-en", '"own.csv"'))

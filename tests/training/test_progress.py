@@ -20,7 +20,8 @@ def test_a_step_is_repeated_only_if_its_inputs_changed_or_its_file_is_damaged(tm
     assert step("a", (long,)) == 4
 
 
-def test_a_folder_of_other_files_is_refused(tmp_path):
-    (tmp_path / "notes.txt").touch()
+def test_a_folder_of_other_files_is_refused_even_on_resuming(tmp_path):
+    (tmp_path / ".progress").mkdir()
+    (tmp_path / "README.md").touch()
     with pytest.raises(SettingError, match="already holds other files"):
         Progress(tmp_path)

@@ -36,16 +36,16 @@ _CARD = """\
 @dataclass(frozen=True)
 class Adaptation:
     learnt_from: Labelled
-    offense_divisor: float
+    offense_leniency: float
     on_withheld: Comparison
 
     def findings(self) -> Iterator[str]:
         yield f"On {self.on_withheld.rows} withheld rows, after learning from {len(self.learnt_from.texts)}:"
         yield from (f"  {line}" for line in side_by_side(self.on_withheld, ("before", "after")))
-        if self.offense_divisor > 1:
+        if self.offense_leniency > 1:
             yield (
-                f"The policy's rule on offence flagged kept posts, so that score's odds are divided by "
-                f"{self.offense_divisor:.3g}. Its label is not affected."
+                f"The packaged policy's rule on offence flagged kept posts, so with this bundle it takes "
+                f"{self.offense_leniency:.3g} times the odds. In a policy of your own, raise or drop that rule."
             )
         yield self.conclusion()
 

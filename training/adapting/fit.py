@@ -7,10 +7,9 @@ from models.arrays import Floats
 from models.bundle import Bundle
 from models.device import CPU
 from models.ensemble import Ensemble
-from models.policy import Policy
 from training.adapting.correction import Correction, Inputs, corrected, read_inputs
 from training.adapting.lessons import Lessons, gather_lessons
-from training.adapting.offense import best_divisor, with_offense_divided
+from training.adapting.offense import best_leniency
 from training.adapting.recipe import AdaptOptions, AdaptRecipe
 from training.adapting.regression import cross_entropy, logits_of, no_correction, regress
 from training.adapting.split import withhold
@@ -22,13 +21,14 @@ from training.metrics import Flags
 log = logging.getLogger(__name__)
 
 
-def fit_adapted(base: Bundle, rows: Labelled, recipe: AdaptRecipe, policy: Policy) -> tuple[Bundle, float]:
-    """Also gives the number by which the odds of offence are divided."""
+def fit_adapted(base: Bundle, rows: Labelled, recipe: AdaptRecipe) -> Bundle:
     bundle, decided = _with_correction(base, rows, recipe), rows.where(decisions(rows) != UNLABELLED)
-    if not decided.texts or (rows.labels["offense"] != UNLABELLED).any():
-        return bundle, 1.0
-    divisor = best_divisor(Ensemble(bundle, CPU).score(decided.texts), decisions(decided) == 1, policy)
-    return with_offense_divided(bundle, divisor), divisor
+    if not decided.texts:
+        return bundle
+    if (rows.labels["offense"] != UNLABELLED).any():
+        return replace(bundle, offense_leniency=1.0)
+    scored = Ensemble(bundle, CPU).score(decided.texts)
+    return replace(bundle, offense_leniency=best_leniency(scored, decisions(decided) == 1))
 
 
 def _with_correction(base: Bundle, rows: Labelled, recipe: AdaptRecipe) -> Bundle:

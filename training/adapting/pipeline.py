@@ -9,7 +9,6 @@ from models.bundle import CARD, PACKAGED, load_bundle, save_bundle
 from models.classifier import Classifier
 from models.device import CPU
 from models.errors import SettingError
-from models.policy import Policy
 from training.adapting.card import Adaptation, adapted_card
 from training.adapting.correction import check_adaptable
 from training.adapting.fit import fit_adapted
@@ -37,10 +36,10 @@ def adapt(
     learnt_from = rows.where(~withheld)
     log.info("Adapting %s to %d rows, with %d more withheld", label, len(learnt_from.texts), withheld.sum())
     with threadpool_limits(1):  # Or the result would depend on the number of cores.
-        bundle, offense_divisor = fit_adapted(base, learnt_from, recipe, Policy(policy, before.tasks))
+        bundle = fit_adapted(base, learnt_from, recipe)
         save_bundle(bundle, out)
         on_withheld = compare_bundles(before, Classifier(out, CPU, policy), rows.where(withheld))
-    adaptation = Adaptation(learnt_from, offense_divisor, on_withheld)
+    adaptation = Adaptation(learnt_from, bundle.offense_leniency, on_withheld)
     older_card = (model / CARD).read_text("utf-8", "replace") if (model / CARD).is_file() else ""
     (out / CARD).write_text(adapted_card(adaptation, recipe, older_card), "utf-8")
     return adaptation
@@ -48,6 +47,5 @@ def adapt(
 
 def _claim(out: Path) -> None:
     """Adapting is too quick to be worth resuming, and another training's steps are not ours to remove."""
-    if (progress := Progress(out)).is_resumed:
+    if Progress(out).is_resumed:
         raise SettingError(f"{out} holds an unfinished training: give --out a new or empty folder")
-    progress.finish()

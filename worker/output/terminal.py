@@ -37,11 +37,11 @@ def _lines(verdict: Verdict, text: str) -> Iterator[str]:
     action, status, language = verdict["action"], verdict["status"], verdict["language"]
     title = click.style((action or status).upper().replace("_", " "), _COLOURS.get(action), bold=True)
     cause = ", ".join(verdict["reasons"]) or verdict.get("error") or (status if status == "empty" else "")
-    yield f"{title}  {_harmless(cause)}".rstrip()
+    yield f"{title}  {without_codes(cause)}".rstrip()
     spans = [text[span["start"] : span["end"]] for span in verdict.get("spans", ())]
     for name, value in (("id", verdict["id"]), ("text", text), ("marked", ", ".join(spans)), ("language", language)):
         if value:
-            yield _line(name, _harmless(value))
+            yield _line(name, without_codes(value))
     if aggression := verdict["aggression"]:
         label = aggression["label"]
         yield _line("aggression", f"{aggression['scores'][label]:.2f}  {_WORDS[label]} ({label})")
@@ -57,5 +57,5 @@ def _line(name: str, value: str) -> str:
     return f"  {click.style(name.ljust(17), dim=True)}{value}"
 
 
-def _harmless(text: str) -> str:
+def without_codes(text: str) -> str:
     return _UNSAFE.sub(lambda match: " " if match[0] in "\t\r\n" else f"[U+{ord(match[0]):04X}]", text)
