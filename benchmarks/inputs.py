@@ -1,5 +1,6 @@
 """Posts of each kind for the speed benchmarks. None is repeated to fill a run."""
 
+import re
 import string
 from pathlib import Path
 from random import Random
@@ -50,5 +51,9 @@ def kinds(data: Path) -> dict[str, list[str]]:
         ],
         "tweets with hashtags": tagged,
         "tweets with a made-up tag each": [f"{text} #zq{number % 500}x" for number, text in enumerate(tagged)],
+        "tweets whose long words are all new": [
+            re.sub("[a-z]{6,}", lambda word: word[0][:3] + "".join(random.choices(string.ascii_lowercase, k=4)), text)
+            for text in tweets(data)
+        ],
         "posts of random words": new_words(10_000),
     }

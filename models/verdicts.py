@@ -1,6 +1,8 @@
 """A batch's verdicts, and the shape that users see them in."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,10 @@ from models.ensemble import Scored
 from models.policy import ALLOW, Ruling
 from models.questions import QUESTIONS
 from models.spans import Span
-from models.tasks import TASKS, Task
+from models.tasks import OUTPUTS, TASKS, Task
 
 Verdict = dict[str, Any]
+_SCORES = Struct(f"{OUTPUTS}d")
 
 
 @dataclass(frozen=True)
@@ -27,49 +30,56 @@ class Verdicts:
     spans: dict[int, list[Span]]
 
     def as_dicts(self) -> list[Verdict]:
-        """The caller fills in each `id`. Spelt out, as literals build much faster than loops over the tasks."""
-        scores, _, hindi_rows, empty_rows, *_ = self.scored
+        return list(self)
+
+    def __iter__(self) -> Iterator[Verdict]:
+        """The caller fills in each `id`. One that is written and dropped before the next is made stays in cache."""
+        scores, _, hindi_rows, empty_rows, _, foreign_rows = self.scored
         names = [
             map(list(question.answers).__getitem__, self.answers[question.name].tolist()) for question in QUESTIONS
         ]
         columns = zip(
-            *(column.tolist() for column in (shown(scores), hindi_rows, empty_rows)), self.rulings, *names, strict=True
+            _SCORES.iter_unpack(shown(scores).tobytes()),
+            hindi_rows.tolist(),
+            (empty_rows | foreign_rows).tolist(),
+            self.rulings,
+            *names,
+            strict=True,
         )
-        verdicts = [
-            unscored("empty", self.model)
-            if empty
-            else {
-                "id": None,
-                "status": "ok",
-                "language": "hi" if hindi else "en",
-                "action": action,
-                "reasons": reasons,
-                "aggression": {"label": aggression, "scores": {"NAG": s[0], "CAG": s[1], "OAG": s[2]}},
-                "offense": {
-                    "label": offense,
-                    "type": kind,
-                    "target": target,
-                    "scores": {"NOT": s[3], "UNT": s[4], "IND": s[5], "GRP": s[6], "OTH": s[7]},
-                },
-                "attributes": {
-                    "toxicity": s[8],
-                    "severe_toxicity": s[9],
-                    "insult": s[12],
-                    "profanity": s[10],
-                    "threat": s[11],
-                    "identity_attack": s[13],
-                },
-                "model": self.model,
-            }
-            for s, hindi, empty, (action, reasons), aggression, offense, kind, target in columns
-        ]
-        if untrained := {task.name: None for task in TASKS if task not in self.tasks}:
-            verdicts = [verdict | untrained for verdict in verdicts]
-        for post, language in self.foreign_languages.items():
-            verdicts[post] = unscored("unsupported_language", self.model) | {"language": language}
-        for post, spans in self.spans.items():
-            verdicts[post]["spans"] = spans
-        return verdicts
+        untrained, spans = {task.name: None for task in TASKS if task not in self.tasks}, self.spans
+        for post, (s, hindi, is_unscored, (action, reasons), aggression, offense, kind, target) in enumerate(columns):
+            if is_unscored:
+                language = self.foreign_languages.get(post)
+                verdict = unscored("unsupported_language" if language else "empty", self.model) | {"language": language}
+            else:  # Spelt out, as literals build much faster than loops over the tasks.
+                verdict = {
+                    "id": None,
+                    "status": "ok",
+                    "language": "hi" if hindi else "en",
+                    "action": action,
+                    "reasons": reasons,
+                    "aggression": {"label": aggression, "scores": {"NAG": s[0], "CAG": s[1], "OAG": s[2]}},
+                    "offense": {
+                        "label": offense,
+                        "type": kind,
+                        "target": target,
+                        "scores": {"NOT": s[3], "UNT": s[4], "IND": s[5], "GRP": s[6], "OTH": s[7]},
+                    },
+                    "attributes": {
+                        "toxicity": s[8],
+                        "severe_toxicity": s[9],
+                        "insult": s[12],
+                        "profanity": s[10],
+                        "threat": s[11],
+                        "identity_attack": s[13],
+                    },
+                    "model": self.model,
+                }
+            if untrained:
+                verdict |= untrained
+            if spans and post in spans:
+                verdict["spans"] = spans[post]
+            yield verdict
 
 
 def shown(scores: Floats) -> NDArray[np.float64]:

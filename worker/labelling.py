@@ -1,6 +1,6 @@
 """Give posts their verdicts, wherever they came from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from models.classifier import Classifier
 from models.verdicts import Verdict, unscored
@@ -24,9 +24,12 @@ def load_classifier(settings: Settings) -> Classifier:
 
 
 def label(classifier: Classifier, posts: Sequence[Post | InvalidPost | Deleted | None]) -> list[Verdict]:
-    """One verdict for each, in order, with the post's own id or None. None is a tombstone."""
-    scored = iter(classifier.classify([post.text for post in posts if type(post) is Post]).as_dicts())
-    verdicts = []
+    return list(each_verdict(classifier, posts))
+
+
+def each_verdict(classifier: Classifier, posts: Sequence[Post | InvalidPost | Deleted | None]) -> Iterator[Verdict]:
+    """One for each, in order, with the post's own id or None. None is a tombstone."""
+    scored = iter(classifier.classify([post.text for post in posts if type(post) is Post]))
     for post in posts:
         if type(post) is Post:
             verdict = next(scored)
@@ -39,5 +42,4 @@ def label(classifier: Classifier, posts: Sequence[Post | InvalidPost | Deleted |
             verdict = unscored("deleted", classifier.model) | {"id": post.id}
         else:
             verdict = unscored("invalid", classifier.model) | {"id": post.id, "error": str(post)}
-        verdicts.append(verdict)
-    return verdicts
+        yield verdict

@@ -14,7 +14,7 @@ _SUPPORTED = ("en", "hi")
 DOUBTFUL, _FOREIGN, _DETECTOR_WEIGHT = 10.0, 12.0, 3.5
 _FEWEST_WORDS, _FEWEST_LETTERS_OF_OTHER_SCRIPTS, _CHARACTERS_READ = 4, 4, 400
 _CERTAIN = 0.9
-_NO_LANGUAGE = re.compile(r"[@#]\w+|https?://\S+|\bURL\b|[\s\x00\ud800-\udfff]")
+_NO_LANGUAGE = re.compile(r"[@#]\w+|https?://\S+|\bURL\b|[^\S ]|[\x00\ud800-\udfff]")
 _WORD = re.compile(r"[^\W\d_]\S*")
 # Letters that are not Latin, styled Latin or Devanagari.
 _OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u036f\u0900-\u097f\u1d00-\u2c00\uff00-\uff60\U0001d400-\U0001f200]")

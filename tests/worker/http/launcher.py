@@ -10,7 +10,7 @@ from models.verdicts import Verdicts
 from worker.http import limits
 
 vars(limits).update(json.loads(sys.argv.pop(1)))
-load_bundle, as_dicts = bundle.load_bundle, Verdicts.as_dicts
+load_bundle, each_verdict = bundle.load_bundle, Verdicts.__iter__
 
 
 def load_without_spans(folder):
@@ -20,5 +20,5 @@ def load_without_spans(folder):
 
 if sys.argv.pop(1) == "True":
     bundle.load_bundle = load_without_spans
-    Verdicts.as_dicts = lambda self: [verdict | {"attributes": None, "offense": None} for verdict in as_dicts(self)]
+    Verdicts.__iter__ = lambda self: (each | {"attributes": None, "offense": None} for each in each_verdict(self))
 runpy.run_module("tests.integration.faulty_model")
