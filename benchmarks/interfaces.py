@@ -25,6 +25,7 @@ from benchmarks.commands import (
 from benchmarks.inputs import many_posts, new_words
 from worker.labelling import load_classifier
 from worker.local.stack import local_stack
+from worker.logs import start_logging
 from worker.settings import Settings
 
 _USUAL = 20_000
@@ -78,6 +79,7 @@ def cases(texts: list[str], more: list[str]) -> dict[str, tuple[list[str], str, 
 @click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--rounds", default=3, show_default=True, help="Each figure is the median of this many.")
 def main(data: Path, rounds: int) -> None:
+    start_logging()
     posts = many_posts(data)
     with local_stack() as stack:
         take_one_core()

@@ -19,6 +19,7 @@ from worker.kafka.cluster import ensure_topics
 from worker.kafka.sender import open_producer, send
 from worker.kafka.tail import follow
 from worker.local.stack import local_stack
+from worker.logs import start_logging
 from worker.settings import Settings
 
 _TICK, _SECONDS, _WARM_UP = 0.005, 10, 2
@@ -35,17 +36,20 @@ async def delays(texts: list[str], rate: float, settings: Settings) -> np.ndarra
         start = time.perf_counter()
 
         async def publish_evenly() -> None:
-            async with asyncio.TaskGroup() as sends:
-                for first in range(0, len(records), a_tick):
-                    await asyncio.sleep(start + first / rate - time.perf_counter())
-                    sends.create_task(send(producer, topic, records[first : first + a_tick]))
+            sent = 0
+            while sent < len(records):
+                await asyncio.sleep(start + sent / rate - time.perf_counter())
+                due = (int((time.perf_counter() - start) * rate) // a_tick + 1) * a_tick
+                await send(producer, topic, records[sent:due])
+                sent = max(sent, due)
 
-        publishing, left = asyncio.create_task(publish_evenly()), len(records)
-        while left > 0:
-            batch = await anext(verdicts)
-            arrivals.append((time.perf_counter() - start, batch))
-            left -= len(batch)
-        await publishing
+        async with asyncio.timeout(10 * _SECONDS), asyncio.TaskGroup() as tasks:
+            tasks.create_task(publish_evenly())
+            left = len(records)
+            while left > 0:
+                batch = await anext(verdicts)
+                arrivals.append((time.perf_counter() - start, batch))
+                left -= len(batch)
     pairs = np.array([(int(orjson.loads(each)["id"]), arrived) for arrived, batch in arrivals for each in batch])
     due = pairs[:, 0] // a_tick * a_tick / rate
     return (pairs[:, 1] - due)[due > _WARM_UP] * 1000
@@ -54,6 +58,7 @@ async def delays(texts: list[str], rate: float, settings: Settings) -> np.ndarra
 @click.command(help=__doc__)
 @click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
 def main(data: Path) -> None:
+    start_logging()
     posts, cores = many_posts(data), os.sched_getaffinity(0)
     own, others = {max(cores)}, cores - {max(cores)} or cores
     os.sched_setaffinity(0, others)
@@ -62,8 +67,8 @@ def main(data: Path) -> None:
         full_load = len(posts) / time_run(posts, own_topics(stack.brokers, stack.redis_url)).cpu_seconds
         gc.disable()
         table_head("Load", "Posts a second", "Median, ms", "p99, ms")
-        # The first two only warm the broker's own compiler up.
-        for title, share in ((None, 0.1), (None, 0.5), ("A fortieth", 0.025), ("A tenth", 0.1), ("Half", 0.5)):
+        # The untitled runs warm the broker up: its Java is slow until it has been compiled.
+        for title, share in (*[(None, 0.5)] * 5, ("A fortieth", 0.025), ("A tenth", 0.1), ("Half", 0.5)):
             settings, rate = own_topics(stack.brokers, stack.redis_url), share * full_load
             os.sched_setaffinity(0, own)
             with started(["run"], settings):
