@@ -31,7 +31,7 @@ class PlainEnsemble(nn.Module):
         torch.manual_seed(0)
         texts, labels = olid.train.texts, _classes(olid.train)
         self._ngram_models = [
-            make_pipeline(vectoriser, LogisticRegression(C=4, max_iter=50, tol=0.001)).fit(texts, labels)
+            make_pipeline(vectoriser, LogisticRegression(C=4, max_iter=200, tol=0.001)).fit(texts, labels)
             for vectoriser in (
                 TfidfVectorizer(analyzer="char", ngram_range=(2, 6), min_df=2),
                 TfidfVectorizer(ngram_range=(1, 2)),

@@ -1,5 +1,6 @@
 """Commands that move posts and verdicts."""
 
+import fcntl
 import json
 import logging
 import os
@@ -21,6 +22,8 @@ from worker.refusals import Refusals
 from worker.settings import Settings
 
 log = logging.getLogger(__name__)
+
+_PIPE_BYTES = 1 << 19
 
 
 @click.command(epilog="\b\nExample:\n  postwarden run --brokers localhost:9092 --metrics-port 9100")
@@ -142,7 +145,9 @@ def _reading(
     file: BufferedIOBase, columns: Columns, settings: Settings, refusals: Refusals, has_bar: bool = True
 ) -> Iterator[Iterator[list[Row]]]:
     read = partial(read_rows, file, columns, settings.input_format, refusals.count_skipped)
-    is_pipe = not file.seekable()
+    if is_pipe := not file.seekable():
+        with suppress(OSError, AttributeError):  # Linux lets a pipe hold a whole batch, which is quicker to label.
+            fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     # A wrong file is refused before the model loads, but a quiet pipe must not hold the loading up.
     opened = None if is_pipe else read()
     size = os.fstat(file.fileno()).st_size if has_bar and not is_pipe else None
