@@ -24,14 +24,14 @@ class Classifier:
     ) -> None:
         self.device = usable_device(device)
         bundle, self.model = bundles.load_bundle(model or bundles.PACKAGED)
+        if explain and not bundle.spans:
+            raise SettingError(f"bundle {self.model} can't explain: train one whose recipe has [spans]")
         self.tasks = tuple(bundle.stacker.forests)  # That it was trained on.
         self._policy = policies.Policy(policy, self.tasks, bundle.offense_leniency)
         self._answer_weights = bundle.answer_weights
         self._ensemble = Ensemble(bundle, self.device)
         allowed, denied = self._policy.allowed_terms, self._policy.denied_terms
         self._terms = Terms(allowed, denied, bundle.lexicon) if allowed or denied else None
-        if explain and not bundle.spans:
-            raise SettingError(f"bundle {self.model} can't explain: train one whose recipe has [spans]")
         self._explainer = Explainer(bundle.spans, self._ensemble) if explain and bundle.spans else None
         self.hashtags = self._ensemble.members.hashtags
         self.fresh_vectors: FreshVectors | None = None  # Set it to use newer hashtag vectors than the bundle's.

@@ -37,9 +37,8 @@ class Ensemble:
     def __init__(self, bundle: Bundle, device: str) -> None:
         self.lexicon, self._stacker = bundle.lexicon, bundle.stacker
         self.members = Members(bundle.members, device)
-        self._characters_a_pass = CHARACTERS_A_PASS * (
-            2 if device == CPU else 4
-        )  # The fastest on a CPU; a GPU wants more.
+        # The fastest on a CPU. A GPU wants more at once.
+        self._characters_a_pass = CHARACTERS_A_PASS * (2 if device == CPU else 4)
 
     def score(self, texts: Sequence[str], fresh: FreshVectors | None = None) -> Scored:
         if not self.members.give_features:

@@ -15,8 +15,9 @@ from training.fit_lexicon import fit_lexicon
 from training.labelled import Labelled, concatenate
 from training.recipe import Recipe, TeacherRecipe
 from training.rows import Rows, human_rows, join, taught_tasks
-from training.sources import Source, is_public, read_source, read_teacher, read_translations
+from training.sources import Source, is_public, read_source, read_teacher
 from training.synthetic.sentences import load_phrasebooks
+from training.translations import read_translations
 
 
 @dataclass(frozen=True)

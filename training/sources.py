@@ -16,9 +16,6 @@ from models.files.columns import USUAL_COLUMNS, Columns
 from models.tasks import AGGRESSION, COLUMN
 from training.labelled import PUBLIC_NAMES, UNLABELLED, Labelled, from_rows, read_labelled, read_table
 
-_PUBLISHED_TRANSLATIONS = "trac1-backtranslated"
-_UNTRANSLATED = "(Save Kashmir)."  # The id of a broken row.
-
 
 @dataclass(frozen=True)
 class Source:
@@ -41,7 +38,7 @@ def read_source(name: str, data: Path, columns: Columns = USUAL_COLUMNS) -> Sour
     """A public set's name, or a labelled file in the folder."""
     if name not in _READERS:
         return _own_file(data / name, columns)
-    source, test_texts = _READERS[name][0](data), _test_texts(name, data)
+    source, test_texts = _READERS[name][0](data), texts_held_for_test(name, data)
     return Source(
         *(part.where(squeeze(text) not in test_texts for text in part.texts) for part in (source.train, source.dev))
     )
@@ -54,18 +51,6 @@ def is_public(name: str) -> bool:
 def folds_of(texts: list[str], folds: int) -> Ints:
     """By the text alone, so that its copies and translations share its fold."""
     return np.array([zlib.crc32(squeeze(text).encode(errors="replace")) % folds for text in texts], np.int32)
-
-
-def read_translations(name: str, source: str, originals: Labelled, data: Path) -> tuple[Ints, list[str]]:
-    """Each translation of one of the originals: that one's row, and its own text. A file ties them by `id`."""
-    if len(row_of := {row_id: row for row, row_id in enumerate(originals.ids)}) < len(originals.ids):
-        raise PostwardenError(f"rows of {source} share an id, so translations can't be tied to them: make each unique")
-    rows = _published_translations(data) if name == _PUBLISHED_TRANSLATIONS else read_table(data / name)
-    test_texts = _test_texts(source, data)
-    rows = [row for row in rows if row.get("id") in row_of and squeeze(row["text"]) not in test_texts]
-    if not rows:
-        raise PostwardenError(f"no id in {name} is that of a row of {source}: make it with `postwarden augment`")
-    return np.array([row_of[row["id"]] for row in rows], np.int32), [row["text"] for row in rows]
 
 
 def read_teacher(paths: list[Path]) -> TeacherRows:
@@ -93,19 +78,6 @@ def _trac(data: Path, language: str) -> Source:
     return Source(*(read_labelled(data / f"trac1/agr_{language}_{split}.csv") for split in ("train", "dev")))
 
 
-def _published_translations(data: Path) -> list[dict[str, str]]:
-    """They have no ids, but follow the English set's order."""
-    rows = []
-    for split in ("train", "dev"):
-        ids = [each for each in read_labelled(data / f"trac1/agr_en_{split}.csv").ids if each != _UNTRANSLATED]
-        for language in ("de", "es", "fr"):
-            translated = read_table(path := data / f"{_PUBLISHED_TRANSLATIONS}/{split}_{language}.csv")
-            if len(translated) != len(ids):
-                raise PostwardenError(f"{path} has {len(translated)} rows for {len(ids)} posts: fetch both again")
-            rows += [{"id": row_id, "text": row["text"]} for row_id, row in zip(ids, translated, strict=True)]
-    return rows
-
-
 def _jigsaw_as_aggression(data: Path) -> Source:
     """groutar's mapping. It passes over `toxic`, and drops a row that would be both overt and covert."""
     rows = read_labelled(data / "jigsaw/train.csv")
@@ -117,7 +89,7 @@ def _jigsaw_as_aggression(data: Path) -> Source:
     return _split(mapped, [False] * len(mapped.ids))  # Nobody judged its aggression, so nothing is scored on it.
 
 
-def _test_texts(source: str, data: Path) -> set[str]:
+def texts_held_for_test(source: str, data: Path) -> set[str]:
     files = _READERS[source][1] if source in _READERS else []
     return {squeeze(row["text"]) for file in files for row in read_table(data / file)}
 
