@@ -53,6 +53,6 @@ def test_a_worker_with_no_work_or_no_partitions_is_healthy_and_shows_only_its_ow
 def test_on_a_terminal_the_log_is_plain(topics):
     screen, terminal = pty.openpty()
     subprocess.run([*POSTWARDEN, "publish", "-"], input=b"", stderr=terminal, env=topics.environment, check=True)
-    assert os.read(screen, 1000).decode().strip().endswith(f" INFO Published 0 posts to {topics.input}")
+    assert os.read(screen, 1 << 16).decode().strip().endswith(f" INFO Published 0 posts to {topics.input}")
     os.close(screen)
     os.close(terminal)
