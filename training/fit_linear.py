@@ -20,14 +20,13 @@ from models.gru.tables import BagTable, bag_sums, weights_of
 from models.linear import HandFeatureModel
 from models.options import NgramOptions, TfIdfOptions
 from models.tasks import OUTPUTS
-from models.text.lexicon import BLAME, PROFANITY
+from models.text.lexicon import are_rude
 from models.text.passage_text import spaced_texts
 from models.text.tokens import Tokens
 from training.descent import Examples, descend
 from training.recipe import HandRecipe, NgramRecipe, Regression, Schedule
 from training.trainer import Materials, Trainer
 
-_OFTEN_BLAMED = 0.3
 _ONE_SIDED = 10.0  # The logit of a class that all rows have, or none.
 
 
@@ -133,7 +132,7 @@ def _regression(features: Any, targets: Floats, recipe: Regression, dual: bool) 
 
 
 def _insults(tokens: Tokens, most: int) -> Hashes:
-    """The commonest words that the lexicon has as profane, or as often marked toxic."""
-    is_insult = (tokens.traits[:, PROFANITY] > 0) | (tokens.traits[:, BLAME] > _OFTEN_BLAMED)
+    """The commonest rude words."""
+    is_insult = are_rude(tokens.traits)
     counts = np.bincount(tokens.ids, minlength=len(is_insult))[is_insult]
     return np.sort(tokens.words.hashes[is_insult][np.argsort(-counts, stable=True)[:most]])

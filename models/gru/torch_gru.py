@@ -68,10 +68,7 @@ class TorchGru:
     @torch.inference_mode()
     def _start(self, tokens: Tokens, wanted: Callable[[Tensor, Tensor], Tensor], width: int) -> Later:
         """Queue every group of passages. A GPU works through them while the caller runs the other members."""
-        pad, queued = (
-            self._reader.padder(tokens, self._device, narrows=self._device.type == CPU and not self.as_on_a_gpu),
-            [],
-        )
+        pad, queued = self._reader.padder(tokens, self._device, narrows=not self.as_on_a_gpu), []
         with torch.autocast(self._device.type, torch.float16, enabled=self.as_on_a_gpu):
             for passages in of_like_length(tokens.lengths, _STEPS_A_CALL[self._device.type]):
                 batch = pad(passages)

@@ -6,14 +6,13 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.jit import kernel
-from models.text.lexicon import BLAME, HINDI, HINDI_WORD, PROFANITY, RARITY, Lexicon, is_plain_word
+from models.text.lexicon import HINDI, HINDI_WORD, PROFANITY, RARITY, Lexicon, are_rude, is_plain_word
 from models.text.scan import HASHTAG_WORD, SIGN, WORD
 from models.text.tokens import Tokens, tokenise
 from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
 
 _UNKNOWN_RARITY, _NEUTRAL_RARITY, _NINE = 16.0, 10.0, ord("9")
 _HINDI_WEIGHT = 5.0  # The detector knows no Hinglish, so our own Hindi words count against it.
-_OFTEN_BLAMED = 0.3
 _EVERYDAY, _CHAT_LETTER, _SURE_STRETCH = 7.5, 8.5, 4
 
 
@@ -55,7 +54,7 @@ def familiar_stretches(texts: list[str], lexicon: Lexicon) -> list[list[Stretch]
     for post, first, last, words, everyday in _runs(tokens).tolist():
         stretches[post].append(Stretch(texts[post][first : last + 1], words >= _SURE_STRETCH and everyday > 1))
     # Also by itself, as the foreign words beside it may happen to be known.
-    rude = ((tokens.traits[:, PROFANITY] > 0) | (tokens.traits[:, BLAME] > _OFTEN_BLAMED))[tokens.ids]
+    rude = are_rude(tokens.traits)[tokens.ids]
     for post, shape in zip(tokens.post_of_each()[rude], tokens.shapes[rude], strict=True):
         stretches[post].append(Stretch(texts[post][shape[FIRST_OFFSET] : shape[LAST_OFFSET] + 1], False))
     return [list(dict.fromkeys(each)) for each in stretches]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Chars, Floats, Hashes, Ints
 from models.jit import helper, kernel
@@ -23,6 +24,7 @@ UNKNOWN = 99.0  # In place of a rarity.
 # Nearly any two or three letters are some rare word, so a short word has to be a commoner one.
 _RAREST_OF_NO_LETTERS, _RARITY_A_LETTER = 4.5, 2.0
 _SHORTEST_HOSTILE = 4
+_OFTEN_BLAMED = 0.3
 
 ROLES = (
     "none",
@@ -72,6 +74,11 @@ def with_words(lexicon: Lexicon, hashes: Hashes) -> Lexicon:
     """Those of them that are rare or unknown become ordinary words."""
     rarities = traits_of(lexicon, hashes)[:, RARITY]
     return with_trait(lexicon, RARITY, hashes, np.where(rarities > 0, rarities, UNKNOWN).clip(max=_ADDED_RARITY))
+
+
+def are_rude(traits: Floats) -> NDArray[np.bool_]:
+    """For each word: whether it is profane, or often marked as toxic."""
+    return (traits[:, PROFANITY] > 0) | (traits[:, BLAME] > _OFTEN_BLAMED)
 
 
 @helper
