@@ -66,6 +66,7 @@ def worth_on_dev(dev: Labelled, train: list[str], stack: Stack) -> None:
             sum(cross_entropies(task, scores[:, task.columns], targets[:, task.columns]).sum(axis=1) for task in TASKS)
             for scores in (scored.scores, scored.text_scores)
         )
+        with_vectors, without = with_vectors[~scored.foreign], without[~scored.foreign]
         change = with_vectors - without
         margin = 1.96 * change.std() / np.sqrt(len(change))
         click.echo(

@@ -66,7 +66,8 @@ def main(data: Path, rounds: int, chart: Path) -> None:
         "plain ensemble": (PlainEnsemble(read_source("olid", data)).classify, texts),
         "toxic-bert": (toxic_bert(), texts[::_BERT_TAKES_ONE_IN]),
     }
-    answers = {OURS: Classifier(device="cpu").classify(test.texts).answers["offense"]}
+    ours = Classifier(device="cpu").classify(test.texts)
+    answers = {OURS: ours.answers["offense"] * ~(ours.scored.empty | ours.scored.foreign)}  # No label counts as NOT.
     answers |= {name: score(test.texts) > 0.5 for name, (score, _) in peers.items()}
     seconds: dict[str, list[float]] = {name: [] for name in answers}
     with tempfile.TemporaryDirectory() as folder:

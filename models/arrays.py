@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
+Bytes = NDArray[np.uint8]
 Chars = NDArray[np.uint32]
+Flags = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 Tensors = dict[str, NDArray[Any]]
 Later = Callable[[], Floats]  # Waits for what a GPU is still working out.
@@ -28,10 +30,10 @@ def grouped(group: str, tensors: Tensors) -> Tensors:
     return {f"{group}/{name}": values for name, values in tensors.items()}
 
 
-def as_tensor(value: Any) -> NDArray[np.uint8]:
+def as_tensor(value: Any) -> Bytes:
     """Any JSON, as safetensors can hold it."""
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
-def from_tensor(tensor: NDArray[np.uint8]) -> Any:
+def from_tensor(tensor: Bytes) -> Any:
     return json.loads(tensor.tobytes())

@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from models import bundle as bundles
 from models import policy as policies
 from models.device import usable_device
 from models.ensemble import Ensemble
 from models.errors import SettingError
 from models.hashtags.member import FreshVectors
-from models.language.foreign import set_aside_foreign
+from models.language.foreign import LanguageScreen
 from models.questions import QUESTIONS
+from models.sheet import shown
 from models.spans import Explainer, Span, merged
 from models.terms import Screened, Terms
-from models.verdicts import Verdicts, shown
+from models.verdicts import Forms, Verdicts
 
 
 class Classifier:
@@ -27,6 +26,7 @@ class Classifier:
         if explain and not bundle.spans:
             raise SettingError(f"bundle {self.model} can't explain: train one whose recipe has [spans]")
         self.tasks = tuple(bundle.stacker.forests)  # That it was trained on.
+        self.forms = Forms(self.model, self.tasks)
         self._policy = policies.Policy(policy, self.tasks, bundle.offense_leniency)
         self._answer_weights = bundle.answer_weights
         self._ensemble = Ensemble(bundle, self.device)
@@ -38,17 +38,16 @@ class Classifier:
 
     def classify(self, texts: Sequence[str]) -> Verdicts:
         texts, denied = screened = self._terms.screen(texts) if self._terms else Screened(texts, {})
-        scored = self._ensemble.score(texts, self.fresh_vectors)
-        foreign = set_aside_foreign(texts, scored, self._ensemble)
-        foreign = {post: language for post, language in foreign.items() if post not in denied}
-        scored.foreign[list(foreign)] = True
+        screen = LanguageScreen(self._ensemble, never_foreign=denied)
+        scored, foreign = self._ensemble.score(texts, self.fresh_vectors, screen), screen.languages
+        screen.settle(scored)
         answers = {
             question.name: question.decide(scored.scores, self._answer_weights[question.name]) for question in QUESTIONS
         }
         rulings = self._policy.rule_on(shown(scored.scores), shown(scored.text_scores), scored.hindi, list(denied))
-        for post in np.flatnonzero(scored.empty | scored.foreign).tolist():
+        for post in (scored.empty | scored.foreign).nonzero()[0].tolist():
             rulings[post] = (None if post in foreign else policies.ALLOW, ())
-        return Verdicts(self.model, self.tasks, scored, answers, rulings, foreign, self._spans(screened, rulings))
+        return Verdicts(self.forms, scored, answers, rulings, foreign, self._spans(screened, rulings))
 
     def _spans(self, screened: Screened, rulings: list[policies.Ruling]) -> dict[int, list[Span]]:
         if not self._explainer:

@@ -15,7 +15,6 @@ from models.features.hand import hand_features
 from models.gru.cpu import CpuGru
 from models.gru.race import Quicker
 from models.hashtags.member import FreshVectors, HashtagModel
-from models.language.familiarity import word_counts
 from models.linear import CharNgramModel, HandFeatureModel, WordNgramModel
 from models.options import GruOptions, HashtagOptions, NgramOptions, TfIdfOptions
 from models.tasks import OUTPUTS
@@ -44,7 +43,6 @@ class Reading(NamedTuple):
     # For each passage.
     logits: Floats  # By member and class.
     features: Floats  # The hand features, then those that members give.
-    word_counts: Floats
     posts: Ints
     lengths: Ints
     is_excerpt: NDArray[np.bool_]
@@ -84,7 +82,7 @@ class Members:
             logits[:, member] = awaited(values)
         of_tags = (tokens.tags.posts + first_post, tokens.tags.hashes, tokens.tags.opaque)
         of_passages = (tokens.posts + first_post, tokens.lengths, np.zeros(len(features), bool))
-        return Reading(logits, features, word_counts(tokens), *of_passages, *of_tags)
+        return Reading(logits, features, *of_passages, *of_tags)
 
     def with_tags(self, reading: Reading, fresh: FreshVectors | None = None) -> StackerInputs:
         """The hashtag member, if there is one, is last."""

@@ -13,10 +13,12 @@ OUT_OF_CONTEXT = 6.0  # An excerpt's odds are divided by this, as a sentence oft
 
 def post_scores(scores: Floats, is_excerpt: NDArray[np.bool_], firsts: NDArray[np.intp]) -> Floats:
     """A post is as bad as its worst passage. Plainly harmless ones take nothing off, so padding doesn't help."""
+    if len(firsts) == len(scores):
+        return scores
     sizes, by_post = np.diff(firsts, append=len(scores)), scores[firsts]
-    if (long := sizes > 1).any():
-        rows = np.repeat(long, sizes)
-        by_post[long] = _of_long_posts(scores[rows], is_excerpt[rows], sizes[long])
+    long = sizes > 1
+    rows = np.repeat(long, sizes)
+    by_post[long] = _of_long_posts(scores[rows], is_excerpt[rows], sizes[long])
     return by_post
 
 

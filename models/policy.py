@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from models.arrays import Flags, Ints
 from models.errors import SettingError
+from models.jit import kernel
 from models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE, TASKS, Task
 from models.terms import fault_of
 
@@ -20,6 +22,8 @@ _LANGUAGES = ("en", "hi")
 # The gravest first, as `reasons` lists them.
 _ATTRIBUTES = ("threat", "identity_attack", "severe_toxicity", "insult", "toxicity", "profanity")
 SIGNALS = (*_ATTRIBUTES, "offense", "overt_aggression")
+_SIGNAL_COLUMNS = np.array([COLUMN[name] for name in (*_ATTRIBUTES, "NOT", "OAG")])
+_OFFENSE = SIGNALS.index("offense")
 _TASK_OF = dict.fromkeys(_ATTRIBUTES, ATTRIBUTES) | {"offense": OFFENSE, "overt_aggression": AGGRESSION}
 
 Ruling = tuple[str | None, tuple[str, ...]]  # An action and its reasons.
@@ -41,7 +45,7 @@ class Policy:
         # A file of terms alone must not switch the model off.
         for action, rules in (sections or (_read(packaged) if self.allowed_terms or self.denied_terms else {})).items():
             self._take_rules(action, rules)
-        is_packaged, offense = path == packaged or not sections, self._thresholds[..., SIGNALS.index("offense")]
+        is_packaged, offense = path == packaged or not sections, self._thresholds[..., _OFFENSE]
         if is_packaged and offense_leniency != 1:
             cuts = offense[np.isfinite(offense)]
             offense[np.isfinite(offense)] = cuts * offense_leniency / (cuts * offense_leniency + 1 - cuts)
@@ -59,14 +63,11 @@ class Policy:
         self,
         scores: NDArray[np.float64],
         text_scores: NDArray[np.float64],
-        hindi: NDArray[np.bool_],
+        hindi: Flags,
         denied: Sequence[int] = (),
     ) -> list[Ruling]:
         """Anyone can move a hashtag's vector, so it may send a post to review but never block or excuse one."""
-        from_text = signals(text_scores)
-        block_then_review = np.hstack([from_text, np.maximum(from_text, signals(scores))])
-        fired = block_then_review >= self._thresholds.reshape(len(_LANGUAGES), -1)[hindi.astype(int)]
-        rulings = list(map(_ruling, (fired @ (1 << np.arange(fired.shape[1]))).tolist()))
+        rulings = list(map(_ruling, _fired(signals(scores), signals(text_scores), hindi, self._thresholds).tolist()))
         for post in denied:
             action, reasons = rulings[post]
             rulings[post] = (_ACTIONS[0], (DENIED_TERM, *(reasons if action == _ACTIONS[0] else ())))
@@ -98,13 +99,27 @@ class Policy:
 
 def signals(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     """A column for each of SIGNALS."""
-    offense = np.round(1 - scores[:, COLUMN["NOT"]], 12)  # So that 1 - 0.9 is 0.1.
-    return np.column_stack([scores[:, [COLUMN[name] for name in _ATTRIBUTES]], offense, scores[:, COLUMN["OAG"]]])
+    found = scores.take(_SIGNAL_COLUMNS, axis=1)
+    found[:, _OFFENSE] = (1 - found[:, _OFFENSE]).round(12)  # So that 1 - 0.9 is 0.1.
+    return found
+
+
+@kernel
+def _fired(
+    signals: NDArray[np.float64], from_text: NDArray[np.float64], hindi: Flags, thresholds: NDArray[np.float64]
+) -> Ints:
+    """For each post: a bit for each action and signal."""
+    fired, count = np.zeros(len(signals), np.int32), signals.shape[1]
+    for post in range(len(signals)):
+        to_block, to_review = thresholds[int(hindi[post]), 0], thresholds[int(hindi[post]), 1]
+        for signal in range(count):
+            fired[post] |= (from_text[post, signal] >= to_block[signal]) << signal
+            fired[post] |= (max(from_text[post, signal], signals[post, signal]) >= to_review[signal]) << count + signal
+    return fired
 
 
 @cache
 def _ruling(fired: int) -> Ruling:
-    """`fired` has a bit for each action and signal."""
     for action in _ACTIONS:
         if reasons := tuple(signal for bit, signal in enumerate(SIGNALS) if fired >> bit & 1):
             return action, reasons

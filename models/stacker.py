@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Floats
-from models.tasks import ATTRIBUTES, COLUMN, OUTPUTS, TASKS, Task, probabilities
+from models.jit import kernel
+from models.tasks import ATTRIBUTES, COLUMN, EXCLUSIVE_COLUMNS, OUTPUTS, TASKS, Task, probabilities
 from models.trees import Forest, parse_forest, raw_scores
 from models.vote import vote
 
@@ -50,8 +51,17 @@ class Stacker:
 
 def tree_inputs(blended: Floats, logits: Floats, features: Floats) -> Floats:
     """The blend's logits, each member's, and the features."""
-    every = np.concatenate([blended[:, None], logits], axis=1)
-    for task in TASKS:
-        if task.exclusive:  # Only the differences between such logits mean anything.
-            every[..., task.columns] -= every[..., task.first_column, None].copy()
-    return np.hstack([every.reshape(len(every), every.shape[1] * OUTPUTS), features])
+    inputs = np.concatenate([blended, logits.reshape(len(logits), logits.shape[1] * OUTPUTS), features], axis=1)
+    _take_off_first_classes(inputs, logits.shape[1] + 1)
+    return inputs
+
+
+@kernel
+def _take_off_first_classes(inputs: Floats, members: int) -> None:
+    """Where a task's classes are exclusive, only the differences between their logits mean anything."""
+    for row in inputs:
+        for start in range(0, members * OUTPUTS, OUTPUTS):
+            logits = row[start:]
+            for first, end in EXCLUSIVE_COLUMNS:
+                for column in range(end - 1, first - 1, -1):
+                    logits[column] -= logits[first]

@@ -1,6 +1,7 @@
 """The three tasks, and the columns that their scores take in every score matrix."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,7 @@ class Task:
     first_column: int
     exclusive: bool  # The scores sum to one, and the first class is the harmless one.
 
-    @property
+    @cached_property
     def columns(self) -> slice:
         return slice(self.first_column, self.first_column + len(self.classes))
 
@@ -35,6 +36,7 @@ ATTRIBUTES = Task(
 TASKS = (AGGRESSION, OFFENSE, ATTRIBUTES)
 COLUMN = {name: task.first_column + index for task in TASKS for index, name in enumerate(task.classes)}
 OUTPUTS = len(COLUMN)
+EXCLUSIVE_COLUMNS = tuple((task.columns.start, task.columns.stop) for task in TASKS if task.exclusive)
 
 
 def probabilities(logits: Floats) -> Floats:

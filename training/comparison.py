@@ -121,13 +121,16 @@ def _measures(verdicts: Verdicts, labelled: Labelled, scored: Flags) -> Iterator
             yield (action, "false-alarm rate"), partial(_share, got, decided == 0)
     scores = verdicts.scored.scores[scored]
     for question in QUESTIONS:
-        if question.task in verdicts.tasks and ((truth := labelled.labels[question.name][scored]) != UNLABELLED).any():
+        if (
+            question.task in verdicts.forms.tasks
+            and ((truth := labelled.labels[question.name][scored]) != UNLABELLED).any()
+        ):
             guesses, answers = verdicts.answers[question.name][scored], len(question.answers)
             cells = np.eye(answers**2)[truth.clip(min=0) * answers + guesses] * (truth != UNLABELLED)[:, None]
             for name, f1s in (("macro F1", macro_f1s), ("weighted F1", weighted_f1s)):
                 yield (question.name, name), partial(_of_confusion, f1s, cells.reshape(-1, answers, answers))
             yield (question.name, "AUC"), partial(_mean_auc, truth, dict(enumerate(question.odds(scores).T)))
-    for name in ATTRIBUTES.classes if ATTRIBUTES in verdicts.tasks else ():
+    for name in ATTRIBUTES.classes if ATTRIBUTES in verdicts.forms.tasks else ():
         if ((truth := labelled.labels[name][scored]) != UNLABELLED).any():
             yield (name, "F1 at 0.5"), partial(_f1, truth, scores[:, COLUMN[name]] >= 0.5)
             yield (name, "AUC"), partial(_mean_auc, truth, {1: scores[:, COLUMN[name]]})

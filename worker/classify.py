@@ -1,14 +1,13 @@
 """Label a file's posts, without Kafka."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import repeat
 from typing import BinaryIO
 
-import orjson
-
 from models.classifier import Classifier
-from models.verdicts import Verdict
+from models.sheet import Sheet
 from worker.files import Row
-from worker.labelling import each_verdict
+from worker.labelling import label
 from worker.output.spreadsheet import HEADER, as_csv
 from worker.output.terminal import as_text, json_for_a_terminal
 from worker.posts import Post
@@ -22,18 +21,15 @@ def classify_rows(classifier: Classifier, batches: Iterable[list[Row]], out: Bin
         out.flush()
 
 
-def _verdicts(classifier: Classifier, rows: list[Row]) -> Iterator[Verdict]:
-    for row, verdict in zip(rows, each_verdict(classifier, [row.post for row in rows]), strict=True):
-        if verdict["id"] is None:
-            verdict["id"] = str(row.number)
-        yield verdict
+def _verdicts(classifier: Classifier, rows: list[Row]) -> Sheet:
+    sheet = label(classifier, [row.post for row in rows])
+    ids = [str(row.number) if own is None else own for row, own in zip(rows, sheet.ids, strict=True)]
+    return sheet._replace(ids=ids)
 
 
-def _encoded(verdicts: Iterator[Verdict], rows: list[Row], output_format: str, is_terminal: bool) -> bytes | bytearray:
+def _encoded(sheet: Sheet, rows: list[Row], output_format: str, is_terminal: bool) -> bytes:
     if output_format == "jsonl":
-        lines = bytearray()
-        for verdict in verdicts:
-            lines += orjson.dumps(verdict, option=orjson.OPT_APPEND_NEWLINE)
-        return json_for_a_terminal(bytes(lines)) if is_terminal else lines
-    texts = [row.post.text if type(row.post) is Post else "" for row in rows]
-    return as_csv(list(verdicts), texts) if output_format == "csv" else as_text(list(verdicts), texts, is_terminal)
+        lines = b"".join(sheet.as_json(repeat(b"}\n")))
+        return json_for_a_terminal(lines) if is_terminal else lines
+    verdicts, texts = sheet.as_dicts(), [row.post.text if type(row.post) is Post else "" for row in rows]
+    return as_csv(verdicts, texts) if output_format == "csv" else as_text(verdicts, texts, is_terminal)

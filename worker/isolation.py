@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from models.classifier import Classifier
 from models.errors import PostwardenError
-from models.verdicts import Verdict
-from worker.labelling import label
-from worker.posts import Deleted, InvalidPost, Post
+from models.sheet import Sheet
+from worker.labelling import Decoded, label
+from worker.posts import InvalidPost, Post
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +20,6 @@ _KNOWN_GOOD = (
     "so it goes. " * 20,
 )
 _CANARIES = [Post(None, text, None) for text in _KNOWN_GOOD]
-
-Decoded = Post | InvalidPost | Deleted | None
 
 
 class BrokenModelError(PostwardenError):
@@ -39,7 +37,7 @@ class GuardedModel:
         self._labelled = 0
         self._label_or_stop(_CANARIES)  # Also loads whatever the model leaves until it is needed.
 
-    def label(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], list[Verdict]]:
+    def label(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], Sheet]:
         """The posts, with an InvalidPost for each that the model fails on, and a verdict for each."""
         self._failures.clear()
         posts, verdicts = self._halving(posts)
@@ -49,9 +47,9 @@ class GuardedModel:
             log.warning("The model failed on %d different posts, which become dead letters", len(self._failures))
         return posts, verdicts
 
-    def _stop_if_most_fail(self, verdicts: list[Verdict]) -> None:
+    def _stop_if_most_fail(self, verdicts: Sheet) -> None:
         self._streak |= self._failures.keys()
-        self._labelled += sum(verdict["status"] == "ok" for verdict in verdicts)
+        self._labelled += sum(form.status == "ok" for form in verdicts.forms)
         if self._labelled >= len(self._streak):
             self._streak, self._labelled = set(), 0
         elif len(self._streak) >= self._most_failures:
@@ -60,7 +58,7 @@ class GuardedModel:
                 "check the device and the bundle, or make them dead letters with --most-model-failures 0",
             )
 
-    def _halving(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], list[Verdict]]:
+    def _halving(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], Sheet]:
         if self._failures:
             posts = [self._failures.get(hash(post.text), post) if type(post) is Post else post for post in posts]
         try:
@@ -71,9 +69,9 @@ class GuardedModel:
             return self._alone(posts)
         middle = len(posts) // 2
         (first, their_verdicts), (second, others) = self._halving(posts[:middle]), self._halving(posts[middle:])
-        return [*first, *second], their_verdicts + others
+        return [*first, *second], their_verdicts.followed_by(others)
 
-    def _alone(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], list[Verdict]]:
+    def _alone(self, posts: Sequence[Decoded]) -> tuple[Sequence[Decoded], Sheet]:
         """A post is to blame only if it fails again just after known-good ones have passed."""
         self._label_or_stop(_CANARIES)
         if type(post := posts[0]) is Post:
@@ -84,7 +82,7 @@ class GuardedModel:
                 posts = [self._failures.setdefault(hash(post.text), InvalidPost(MODEL_ERROR, detail))]
         return posts, self._label_or_stop(posts)
 
-    def _label_or_stop(self, harmless: Sequence[Decoded]) -> list[Verdict]:
+    def _label_or_stop(self, harmless: Sequence[Decoded]) -> Sheet:
         try:
             return label(self._classifier, harmless)
         except Exception as error:

@@ -1,12 +1,19 @@
 """Give posts their verdicts, wherever they came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
 
 from models.classifier import Classifier
-from models.verdicts import Verdict, unscored
+from models.sheet import Sheet
+from models.tasks import OUTPUTS
+from models.verdicts import Forms
 from worker.collector import collect_rarely
 from worker.posts import Deleted, InvalidPost, Post
 from worker.settings import Settings
+
+Decoded = Post | InvalidPost | Deleted | None  # None is a tombstone.
 
 
 def load_classifier(settings: Settings) -> Classifier:
@@ -23,23 +30,21 @@ def load_classifier(settings: Settings) -> Classifier:
     return classifier
 
 
-def label(classifier: Classifier, posts: Sequence[Post | InvalidPost | Deleted | None]) -> list[Verdict]:
-    return list(each_verdict(classifier, posts))
+def label(classifier: Classifier, events: Sequence[Decoded]) -> Sheet:
+    """A verdict for each, in order, with the post's own id or None."""
+    posts = [event for event in events if type(event) is Post]
+    sheet = classifier.classify([post.text for post in posts]).as_sheet([post.id for post in posts])
+    for row in [row for row, post in enumerate(posts) if post.meta is not None]:
+        sheet.extras.setdefault(row, {})["meta"] = posts[row].meta
+    if len(posts) == len(events):
+        return sheet
+    scored_rows, other_rows = count(), count(len(posts))
+    rows = [next(scored_rows if type(event) is Post else other_rows) for event in events]
+    others = [event for event in events if not isinstance(event, Post)]
+    return sheet.followed_by(_unscored(classifier.forms, others)).only(rows)
 
 
-def each_verdict(classifier: Classifier, posts: Sequence[Post | InvalidPost | Deleted | None]) -> Iterator[Verdict]:
-    """One for each, in order, with the post's own id or None. None is a tombstone."""
-    scored = iter(classifier.classify([post.text for post in posts if type(post) is Post]))
-    for post in posts:
-        if type(post) is Post:
-            verdict = next(scored)
-            verdict["id"] = post.id
-            if post.meta is not None:
-                verdict["meta"] = post.meta
-        elif post is None:
-            verdict = unscored("deleted", classifier.model)
-        elif isinstance(post, Deleted):
-            verdict = unscored("deleted", classifier.model) | {"id": post.id}
-        else:
-            verdict = unscored("invalid", classifier.model) | {"id": post.id, "error": str(post)}
-        yield verdict
+def _unscored(forms: Forms, events: list[InvalidPost | Deleted | None]) -> Sheet:
+    errors = {row: {"error": str(event)} for row, event in enumerate(events) if isinstance(event, InvalidPost)}
+    statuses = [forms.unscored("invalid" if row in errors else "deleted") for row in range(len(events))]
+    return Sheet([event.id if event else None for event in events], statuses, np.zeros((len(events), OUTPUTS)), errors)

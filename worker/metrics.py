@@ -15,13 +15,13 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
 class BulkHistogram(Histogram):
-    def observe_all(self, values: NDArray[np.float64], times: int = 1) -> None:
-        """As `observe` on each, so many times. The library has no call for it."""
+    def observe_all(self, values: NDArray[np.float64]) -> None:
+        """As `observe` on each. The library has no call for it."""
         at_most = np.sort(values).searchsorted(self._upper_bounds, side="right").tolist()
         for bucket, below, count in zip(self._buckets, [0, *at_most], at_most, strict=False):
             if count > below:
-                bucket.inc(times * (count - below))
-        self._sum.inc(times * float(values.sum()))
+                bucket.inc(count - below)
+        self._sum.inc(float(values.sum()))
 
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
@@ -49,7 +49,7 @@ LATENCY_SECONDS = BulkHistogram(
 )
 SCORES = BulkHistogram(
     "postwarden_score",
-    "Scores of posts: aggression (1 - NAG), offense (1 - NOT) and each attribute. Large batches are sampled.",
+    "Scores of posts: aggression (1 - NAG), offense (1 - NOT) and each attribute.",
     ["score"],
     buckets=(0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1),
 )

@@ -44,8 +44,10 @@ def sum_bags(table: NDArray[np.int8] | Floats, scales: Floats, bags: Bags) -> Fl
 @kernel
 def pack_bags(bags: Bags, chosen: Ints) -> Bags:
     """The chosen bags, laid end to end as torch wants them."""
-    sizes = bags.sizes[chosen]
-    starts, rows = np.empty(len(chosen), np.int32), np.empty(sizes.sum(), np.int32)
+    sizes = np.empty(len(chosen), np.int32)
+    for index, bag in enumerate(chosen):
+        sizes[index] = bags.sizes[bag]
+    starts, rows = np.empty(len(chosen), np.int32), np.empty(sum(sizes), np.int32)
     count = 0
     for index, bag in enumerate(chosen):
         starts[index] = count

@@ -24,10 +24,10 @@ class HashtagModel:
 
     def read(self, posts: Ints, hashes: Hashes, count: int, fresh: FreshVectors | None = None) -> Floats:
         """A row for each of `count` posts, given each tag's post and hash."""
-        tagged, vectors = post_vectors(self.space, posts, hashes, fresh)
-        given = apply(self._layer, vectors)[:, :OUTPUTS] if self._layer else vectors
-        rows = np.zeros((count, given.shape[1]), np.float32)
-        rows[tagged] = given
+        rows = np.zeros((count, OUTPUTS if self._layer else self.space.options.width), np.float32)
+        if len(posts):
+            tagged, vectors = post_vectors(self.space, posts, hashes, fresh)
+            rows[tagged] = apply(self._layer, vectors)[:, :OUTPUTS] if self._layer else vectors
         return rows
 
 

@@ -1,14 +1,16 @@
 """How much of a text the lexicon knows. It is cheap, and spares nearly every post the detector."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats, Ints
 from models.jit import kernel
-from models.text.lexicon import HINDI, HINDI_WORD, PROFANITY, RARITY, Lexicon, are_rude, is_plain_word
+from models.text.lexicon import HINDI, HINDI_WORD, PROFANITY, RARITY, are_rude, is_plain_word
 from models.text.scan import HASHTAG_WORD, SIGN, WORD
-from models.text.tokens import Tokens, tokenise
+from models.text.subset import of_posts
+from models.text.tokens import Tokens
 from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
 
 _UNKNOWN_RARITY, _NEUTRAL_RARITY, _NINE = 16.0, 10.0, ord("9")
@@ -19,45 +21,46 @@ _EVERYDAY, _CHAT_LETTER, _SURE_STRETCH = 7.5, 8.5, 4
 class Stretch(NamedTuple):
     """A run of known words."""
 
+    post: int
     text: str
     is_sure: bool  # Too long to be a coincidence.
 
 
 @kernel
-def word_counts(tokens: Tokens) -> Floats:
-    """For each passage: its words that may not be names, their total rarity, and how many of them are Hindi."""
-    counts = np.zeros((len(tokens.starts), 3), np.float32)
+def strangeness(tokens: Tokens, posts: int) -> Floats:
+    """For each post, from its words that may not be names: about 7 for English or Hindi, and 12 to 16 for others."""
+    totals, counts = np.zeros(posts, np.float32), np.zeros(posts, np.float32)
     for passage, start in enumerate(tokens.starts):
-        for token in range(start, start + tokens.lengths[passage]):
+        words, total = 0, 0.0
+        for token in range(start, start + tokens.lengths[passage]):  # Without branches, which would be guessed wrongly.
             word, shape = tokens.ids[token], tokens.shapes[token]
-            is_number = tokens.words.codes[tokens.words.bounds[word]] <= _NINE
-            rarity = tokens.traits[word, RARITY]
-            may_be_name = shape[CAPITALS] == 1 and token > start and not 0 < rarity < _NEUTRAL_RARITY
-            if shape[SPAN_KIND] == WORD and not is_number and not may_be_name:
-                counts[passage, 0] += 1
-                counts[passage, 1] += rarity if rarity else _UNKNOWN_RARITY
-                counts[passage, 2] += tokens.traits[word, HINDI] > HINDI_WORD and shape[LENGTH] > 2
-    return counts
+            rarity, is_number = tokens.traits[word, RARITY], tokens.words.codes[tokens.words.bounds[word]] <= _NINE
+            may_be_name = (shape[CAPITALS] == 1) & (token > start) & ((rarity == 0) | (rarity >= _NEUTRAL_RARITY))
+            is_hindi = (tokens.traits[word, HINDI] > HINDI_WORD) & (shape[LENGTH] > 2)
+            counts_here = (shape[SPAN_KIND] == WORD) & ~is_number & ~may_be_name
+            words += counts_here
+            total += counts_here * (rarity + (rarity == 0) * _UNKNOWN_RARITY - is_hindi * _HINDI_WEIGHT)
+        totals[tokens.posts[passage]] += total
+        counts[tokens.posts[passage]] += words
+    for post in range(posts):
+        totals[post] = (totals[post] + _NEUTRAL_RARITY) / (counts[post] + 1)
+    return totals
 
 
-def strangeness(counts: Floats) -> Floats:
-    """About 7 for English or Hindi, and 12 to 16 for other languages."""
-    words, rarity, hindi = counts.T
-    strange: Floats = (rarity + _NEUTRAL_RARITY - _HINDI_WEIGHT * hindi) / (words + 1)
-    return strange
-
-
-def familiar_stretches(texts: list[str], lexicon: Lexicon) -> list[list[Stretch]]:
-    """For each text."""
-    stretches: list[list[Stretch]] = [[] for _ in texts]
-    tokens = tokenise(texts, lexicon)
-    for post, first, last, words, everyday in _runs(tokens).tolist():
-        stretches[post].append(Stretch(texts[post][first : last + 1], words >= _SURE_STRETCH and everyday > 1))
+def familiar_stretches(texts: Sequence[str], tokens: Tokens, posts: list[int]) -> list[Stretch]:
+    """Of those posts."""
+    is_wanted = np.zeros(len(texts), bool)
+    is_wanted[posts] = True
+    tokens = of_posts(tokens, is_wanted)
+    stretches = [
+        Stretch(post, texts[post][first : last + 1], words >= _SURE_STRETCH and everyday > 1)
+        for post, first, last, words, everyday in _runs(tokens).tolist()
+    ]
     # Also by itself, as the foreign words beside it may happen to be known.
-    rude = are_rude(tokens.traits)[tokens.ids]
-    for post, shape in zip(tokens.post_of_each()[rude], tokens.shapes[rude], strict=True):
-        stretches[post].append(Stretch(texts[post][shape[FIRST_OFFSET] : shape[LAST_OFFSET] + 1], False))
-    return [list(dict.fromkeys(each)) for each in stretches]
+    if (rude := are_rude(tokens.traits)[tokens.ids]).any():
+        for post, shape in zip(tokens.post_of_each()[rude].tolist(), tokens.shapes[rude], strict=True):
+            stretches.append(Stretch(post, texts[post][shape[FIRST_OFFSET] : shape[LAST_OFFSET] + 1], False))
+    return list(dict.fromkeys(stretches))
 
 
 @kernel

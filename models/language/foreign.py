@@ -1,45 +1,76 @@
-"""Settle which posts are in another language."""
+"""Settle which posts are in another language, before any time is spent on scoring them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from models.arrays import Floats
 from models.ensemble import Ensemble, Scored
-from models.language.detector import DOUBTFUL, foreign_language, is_certainly
-from models.language.familiarity import familiar_stretches
+from models.language.detector import DOUBTFUL, foreign_languages, is_certainly
+from models.language.familiarity import Stretch, familiar_stretches, strangeness
 from models.passages import OUT_OF_CONTEXT, with_odds_divided, worst_of
 from models.tasks import COLUMN
+from models.text.subset import of_posts
+from models.text.tokens import Tokens
 
 _ABUSIVE, _BLATANT = 0.8, 0.9  # Of toxicity.
 _LONG = 200  # Characters.
 
 
-def set_aside_foreign(texts: Sequence[str], scored: Scored, ensemble: Ensemble) -> dict[int, str]:
-    """Return the language of each such post.
+class LanguageScreen:
+    """A `Screen` for one batch.
 
-    One with a clause of English or Hindi in it, or an abusive word of them, is not among them. Its scores become the
+    A post with a clause of English or Hindi in it, or an abusive word of them, is not foreign. Its scores become the
     worst of its own and those stretches'.
     """
-    doubtful = np.flatnonzero(scored.strangeness > DOUBTFUL).tolist()
-    found = {post: code for post in doubtful if (code := foreign_language(texts[post], scored.strangeness[post]))}
-    # Long padding drowns an insult even where the detector can't name its language.
-    padded = [post for post in doubtful if post in found or len(texts[post]) > _LONG]
-    by_post = familiar_stretches([texts[post] for post in padded], ensemble.lexicon) if padded else []
-    if not (stretches := [(post, stretch) for post, each in zip(padded, by_post, strict=True) for stretch in each]):
-        return found
-    alone = ensemble.score([stretch.text for _, stretch in stretches])
-    toxicities = alone.scores[:, COLUMN["toxicity"]].tolist()
-    # A lone word may be that language's own, as French "retard" is.
-    divisors = np.array([1 if " " in stretch.text else OUT_OF_CONTEXT for _, stretch in stretches], np.float32)
-    alone = alone._replace(scores=with_odds_divided(alone.scores, divisors))
-    ours: dict[int, list[int]] = {}
-    for row, ((post, stretch), toxicity) in enumerate(zip(stretches, toxicities, strict=True)):
-        is_blatant = toxicity > _BLATANT and " " in stretch.text and stretch.text.isascii()
-        # Swedish "är slut" and German "in die" are not ours.
-        if stretch.is_sure or is_blatant or (toxicity > _ABUSIVE and not is_certainly(found.get(post), stretch.text)):
-            ours.setdefault(post, []).append(row)
-    for post, rows in ours.items():
-        for scores in (scored.scores, scored.text_scores):
-            scores[post] = worst_of(np.vstack([scores[post], alone.scores[rows]]))
-        scored.hindi[post] = alone.hindi[rows].mean() > 0.5
-    return {post: code for post, code in found.items() if post not in ours}
+
+    def __init__(self, ensemble: Ensemble, never_foreign: Collection[int]) -> None:
+        self._ensemble, self._never_foreign = ensemble, never_foreign
+        self._first_post = 0  # Of the next pass.
+        self._ours: dict[int, tuple[Floats, bool]] = {}  # A post's stretches' scores, and whether most are Hindi.
+        self.languages: dict[int, str] = {}  # Of each foreign post.
+
+    def __call__(self, texts: Sequence[str], tokens: Tokens) -> Tokens:
+        first, self._first_post = self._first_post, self._first_post + len(texts)
+        strange = strangeness(tokens, len(texts))
+        if not (doubtful := (strange > DOUBTFUL).nonzero()[0].tolist()):
+            return tokens
+        codes = foreign_languages([texts[post] for post in doubtful], strange[doubtful])
+        found = {post: code for post, code in zip(doubtful, codes, strict=True) if code}
+        # Long padding drowns an insult even where the detector can't name its language.
+        if padded := [post for post in doubtful if post in found or len(texts[post]) > _LONG]:
+            ours = self._score_ours(familiar_stretches(texts, tokens, padded), found)
+            self._ours |= {first + post: scores for post, scores in ours.items()}
+        foreign = [post for post in found if first + post not in self._ours and first + post not in self._never_foreign]
+        if not foreign:
+            return tokens
+        self.languages |= {first + post: found[post] for post in foreign}
+        is_kept = np.ones(len(texts), bool)
+        is_kept[foreign] = False
+        return of_posts(tokens, is_kept)
+
+    def settle(self, scored: Scored) -> None:
+        if foreign := list(self.languages):
+            scored.foreign[foreign], scored.empty[foreign] = True, False
+        for post, (of_stretches, is_hindi) in self._ours.items():
+            for scores in (scored.scores, scored.text_scores):
+                scores[post] = worst_of(np.vstack([scores[post], of_stretches]))
+            scored.hindi[post] = is_hindi
+
+    def _score_ours(self, stretches: list[Stretch], found: dict[int, str]) -> dict[int, tuple[Floats, bool]]:
+        if not stretches:
+            return {}
+        texts = list(dict.fromkeys(stretch.text for stretch in stretches))
+        alone, row_of = self._ensemble.score(texts), {text: row for row, text in enumerate(texts)}
+        toxicities = alone.scores[:, COLUMN["toxicity"]].tolist()
+        ours: dict[int, list[int]] = {}
+        for post, text, is_sure in stretches:
+            toxicity = toxicities[row_of[text]]
+            is_blatant = toxicity > _BLATANT and " " in text and text.isascii()
+            # Swedish "är slut" and German "in die" are not ours.
+            if is_sure or is_blatant or (toxicity > _ABUSIVE and not is_certainly(found.get(post), text)):
+                ours.setdefault(post, []).append(row_of[text])
+        # A lone word may be that language's own, as French "retard" is.
+        divisors = np.array([1 if " " in text else OUT_OF_CONTEXT for text in texts], np.float32)
+        scores = with_odds_divided(alone.scores, divisors)
+        return {post: (scores[rows], alone.hindi[rows].mean() > 0.5) for post, rows in ours.items()}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Chars
+from models.arrays import Bytes, Chars
 from models.jit import helper
 from models.text.alphabet import code_of
 
@@ -17,7 +17,7 @@ def extend(state: np.uint64, value: int | np.uint64) -> np.uint64:
 
 
 @helper
-def hash_of(chars: Chars) -> np.uint64:
+def hash_of(chars: Chars | Bytes) -> np.uint64:
     state = SEED
     for char in chars:
         state = extend(state, code_of(char))

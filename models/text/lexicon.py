@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Chars, Floats, Hashes, Ints
+from models.arrays import Bytes, Chars, Floats, Hashes, Ints
 from models.jit import helper, kernel
 from models.text.hashing import bucket_of, hash_of
 
@@ -47,6 +47,7 @@ ROLES = (
 class Lexicon(NamedTuple):
     """An open-addressed hash table. Row 0 stands for every unknown word."""
 
+    sieve: Bytes  # A bit is set for each word. It stays in cache, and turns away most that are unknown.
     slots: Ints
     hashes: Hashes
     traits: Floats
@@ -56,7 +57,7 @@ class Lexicon(NamedTuple):
 def build_lexicon(hashes: Hashes, traits: Floats, splits_mentions: bool = False) -> Lexicon:
     hashes = np.concatenate([np.zeros(1, np.uint64), hashes])
     traits = np.concatenate([np.zeros((1, TRAITS)), traits], dtype=np.float32)
-    return Lexicon(_place(hashes), hashes, traits, splits_mentions)
+    return Lexicon(*_place(hashes), hashes, traits, splits_mentions)
 
 
 def empty_lexicon() -> Lexicon:
@@ -83,6 +84,9 @@ def are_rude(traits: Floats) -> NDArray[np.bool_]:
 
 @helper
 def row_of(lexicon: Lexicon, word_hash: np.uint64) -> int:
+    bit = bucket_of(word_hash, 8 * len(lexicon.sieve))
+    if not lexicon.sieve[bit >> 3] >> (bit & 7) & 1:
+        return 0
     slot = bucket_of(word_hash, len(lexicon.slots) - len(lexicon.hashes))
     while lexicon.slots[slot] and lexicon.hashes[lexicon.slots[slot]] != word_hash:
         slot += 1
@@ -127,12 +131,14 @@ def traits_of(lexicon: Lexicon, hashes: Hashes) -> Floats:
 
 
 @kernel
-def _place(hashes: Hashes) -> Ints:
+def _place(hashes: Hashes) -> tuple[Bytes, Ints]:
     # The last quarter is no word's first choice, so a probe never has to wrap round.
-    slots = np.zeros(4 * len(hashes), np.int32)
+    sieve, slots = np.zeros(3 * len(hashes), np.uint8), np.zeros(4 * len(hashes), np.int32)
     for row in range(1, len(hashes)):
+        bit = bucket_of(hashes[row], 8 * len(sieve))
+        sieve[bit >> 3] |= 1 << (bit & 7)
         slot = bucket_of(hashes[row], 3 * len(hashes))
         while slots[slot]:
             slot += 1
         slots[slot] = row
-    return slots
+    return sieve, slots

@@ -18,10 +18,16 @@ _ENTITY = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-
 def normalise(texts: Sequence[str]) -> tuple[Chars, Ints, Ints]:
     """Return the folded characters (see `alphabet`), each one's offset in its text, and the bounds of the texts."""
     texts = [_ENTITY.sub(_unescape, text) if "&" in text else text for text in texts]
-    code_points = code_points_of("".join(texts))
+    lengths = np.fromiter(map(len, texts), np.int32, len(texts))
+    return _fold(learnt_code_points("".join(texts)), lengths, alphabet.FOLDS)
+
+
+def learnt_code_points(text: str) -> Chars:
+    """Each of them is then in the alphabet's FOLDS."""
+    code_points = code_points_of(text)
     if len(unseen := _unseen(code_points, alphabet.FOLDS)):
         alphabet.learn(np.unique(unseen))
-    return _fold(code_points, np.fromiter(map(len, texts), np.int32, len(texts)), alphabet.FOLDS)
+    return code_points
 
 
 def code_points_of(text: str) -> Chars:

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from models.arrays import Chars, Hashes, Ints
+from models.arrays import Chars, Flags, Hashes, Ints
 from models.jit import helper, kernel
 from models.text.alphabet import CODE_BITS, LETTER, class_of
 from models.text.hashing import hash_of
@@ -22,7 +21,7 @@ class Tags(NamedTuple):
 
     posts: Ints
     hashes: Hashes
-    opaque: NDArray[np.bool_]  # Its name is not all words, and has no hostile one.
+    opaque: Flags  # Its name is not all words, and has no hostile one.
     starts: Ints  # Among `chars`.
     ends: Ints
     chars: Chars
@@ -33,6 +32,11 @@ class Tags(NamedTuple):
         names = map(slice, (self.starts + 1).tolist(), self.ends.tolist())
         places = dict(zip(self.hashes.tolist(), names, strict=True))
         return [text[places[tag]] for tag in hashes.tolist()]
+
+    def only(self, kept: Flags) -> "Tags":
+        return Tags(
+            self.posts[kept], self.hashes[kept], self.opaque[kept], self.starts[kept], self.ends[kept], self.chars
+        )
 
     def without_opaque(self, chosen: Hashes, spans: Ints, span_bounds: Ints) -> tuple[Ints, Ints]:
         """The spans and their bounds, less those of the chosen tags where they are opaque."""

@@ -55,9 +55,12 @@ def tokenise(texts: Sequence[str], lexicon: Lexicon, hidden_tags: Hashes | None 
 
 def passes(texts: Sequence[str], characters: int = CHARACTERS_A_PASS) -> Iterator[slice]:
     """At least one, even of no texts."""
+    if sum(map(len, texts)) + _A_TEXT * len(texts) <= characters:
+        yield slice(0, len(texts))
+        return
     bounds = np.fromiter((0, *map(len, texts)), np.int64).cumsum() + _A_TEXT * np.arange(len(texts) + 1)
     start = 0
-    while start < max(len(texts), 1):
+    while start < len(texts):
         stop = max(start + 1, int(np.searchsorted(bounds, bounds[start] + characters, side="right")) - 1)
         yield slice(start, stop)
         start = stop

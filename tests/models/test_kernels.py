@@ -1,17 +1,23 @@
 """Each fast path against the library that defines it."""
 
+import re
+
+import fasttext
 import lightgbm
 import numpy as np
 import pytest
 import torch
 from numba import njit
 
+from benchmarks.verdicts import probe_lines
 from models.features.hand import hand_features
 from models.gru.cpu import CpuGru
 from models.gru.inputs import Reader
 from models.gru.network import GruNetwork
 from models.gru.tables import stored, weights_of
 from models.gru.torch_gru import TorchGru
+from models.language.detector import model_file
+from models.language.fasttext import FastText
 from models.matmul import WHOLE, apply, apply_into, dense, paired_dense
 from models.options import GruOptions
 from models.tasks import probabilities
@@ -86,3 +92,24 @@ def test_trees_are_lightgbms(options):
     )
     expected = booster.predict(inputs, raw_score=True) / (10 if options is FOREST else 1)
     np.testing.assert_allclose(raw_scores(parse_forest(booster.model_to_string()), inputs), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("rows", [0, 1, 255, 256, 257])
+def test_trees_agree_with_lightgbm_beside_every_threshold_and_at_any_number_of_rows(rows):
+    inputs = np.random.default_rng(0).normal(size=(2000, 1))
+    booster = lightgbm.train({"verbosity": -1, "num_threads": 1}, lightgbm.Dataset(inputs, np.sin(9 * inputs[:, 0])), 5)
+    nearest = np.array(
+        re.findall(r"\S+", " ".join(re.findall("threshold=(.*)", booster.model_to_string()))), np.float32
+    )
+    beside = np.resize([nearest, np.nextafter(nearest, np.float32(9)), np.nextafter(nearest, np.float32(-9))], (450, 1))
+    found = raw_scores(parse_forest(booster.model_to_string()), np.roll(beside, rows)[:rows])[:, 0]
+    np.testing.assert_allclose(found, booster.predict(np.roll(beside, rows))[:rows], atol=1e-6)
+
+
+def test_the_language_detector_is_fasttexts():
+    lines = [*probe_lines("foreign"), *probe_lines("native"), "", "  a  ", "é", "<b>", "😀" * 300, "de " * 200]
+    labels, probabilities = FastText(model_file()).predict("".join(line + "\n" for line in lines))
+    expected = list(map(fasttext.load_model(str(model_file())).predict, lines))
+    assert [f"__label__{label}" for label in labels] == [label for (label,), _ in expected]
+    assert len(set(labels)) > 20
+    np.testing.assert_allclose(probabilities, [probability for _, (probability,) in expected], atol=3e-4)

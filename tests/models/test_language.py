@@ -4,6 +4,7 @@ from random import Random
 import pytest
 
 from benchmarks.verdicts import flagged, plain_probes, probe_lines
+from models.text.tokens import CHARACTERS_A_PASS
 from tests.helpers import SAMPLE_TEXTS
 
 SPANISH = "Mañana vamos a comer con mis abuelos y después iremos todos juntos al parque cerca del río"
@@ -22,6 +23,7 @@ def verdict(classifier, text):
         ("今天天气很好我们去公园吧", "zh"),
         ("आम्ही उद्या सकाळी लवकर पुण्याला जाणार आहोत", "mr"),
         (f"{SPANISH} \ud83d\x00\n{SPANISH}", "es"),
+        (f"@maria_22 {SPANISH} #GoodMorning https://example.com/the/best/of/the/week URL", "es"),
     ],
     ids=ascii,
 )
@@ -37,6 +39,7 @@ def test_another_language_is_named_and_not_scored(classifier, text, language):
         "hola amigo",
         "¯\\_(ツ)_/¯",
         "12345 67890",
+        "❤️🏴\U000e0067\U000e0062\U000e0065\U000e006e\U000e0067\U000e007f+☪️",
         "bella vista 😍 😍 | 2024 ...",
         "#hola #amigos #fiesta #playa",
         f"I think that you will like it: {SPANISH}",
@@ -65,3 +68,13 @@ def test_foreign_padding_does_not_hide_an_insult(classifier, insult, sentences):
     assert len(paddings) >= 6
     texts = [" ".join([padding[:75]] * sentences + [insult] + [padding[:75]] * sentences) for padding in paddings]
     assert flagged(classifier, texts).all()
+
+
+def test_foreign_posts_change_no_other_verdict_in_a_batch_of_many_passes(classifier):
+    long = "so it goes, my friend. " * 90 + "you are a pathetic idiot #monday"
+    ours = [*SAMPLE_TEXTS, long, "", f"{SPANISH} fuck you {SPANISH}"]
+    kinds = [*ours, *probe_lines("foreign")[::20], f"{SPANISH} #lunes " * 20]
+    texts = Random(0).choices(kinds, k=5000)
+    alone = {text: verdict(classifier, text) for text in kinds}
+    assert sum(map(len, texts)) > 4 * CHARACTERS_A_PASS
+    assert classifier.classify(texts).as_dicts() == [alone[text] for text in texts]

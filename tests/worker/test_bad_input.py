@@ -18,7 +18,7 @@ WORDS = st.lists(st.text("abcdefghijklmnopqrstuv", min_size=1, max_size=8), min_
 
 @given(st.lists(TEXT, max_size=4))
 def test_any_text_is_a_post_and_gets_a_verdict_with_real_scores(classifier, texts):
-    for verdict in label(classifier, [decode_post(json.dumps({"text": text}).encode()) for text in texts]):
+    for verdict in label(classifier, [decode_post(json.dumps({"text": text}).encode()) for text in texts]).as_dicts():
         assert verdict["status"] not in ("invalid", "deleted")
         assert all(0 <= score <= 1 for score in (verdict["attributes"] or {}).values())
         assert orjson.loads(orjson.dumps(verdict))["action"] == verdict["action"]

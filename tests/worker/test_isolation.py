@@ -14,7 +14,7 @@ def guarded(classifier, fails, most_failures=MOST_FAILURES):
             raise MemoryError
         return classifier.classify(texts)
 
-    return GuardedModel(SimpleNamespace(classify=classify, model=classifier.model), most_failures)
+    return GuardedModel(SimpleNamespace(classify=classify, forms=classifier.forms), most_failures)
 
 
 def poisoned(texts):
@@ -23,7 +23,7 @@ def poisoned(texts):
 
 def statuses(model, *posts):
     _, verdicts = model.label([Post(None, post, None) if type(post) is str else post for post in posts])
-    return [verdict["status"] for verdict in verdicts]
+    return [form.status for form in verdicts.forms]
 
 
 def test_only_the_posts_to_blame_are_refused(classifier):

@@ -4,13 +4,15 @@ import io
 import orjson
 import pytest
 
-from models.verdicts import unscored
+from models.forms import Form
 from worker.classify import classify_rows
 from worker.files import Row
 from worker.labelling import label
 from worker.output.spreadsheet import HEADER, as_csv
 from worker.output.terminal import as_text
 from worker.posts import Post
+
+EMPTY = Form("m", (), "empty").filled(None, ())
 
 
 def table(verdict, text):
@@ -20,7 +22,7 @@ def table(verdict, text):
 
 @pytest.fixture
 def verdict(classifier):
-    return label(classifier, [Post("7", "you are a total moron", None)])[0]
+    return label(classifier, [Post("7", "you are a total moron", None)]).as_dicts()[0]
 
 
 def test_each_score_is_under_its_own_name(verdict):
@@ -52,12 +54,12 @@ def test_a_task_that_the_bundle_lacks_is_left_empty(verdict, task):
 )
 def test_no_cell_is_a_formula(text, cell):
     meta = orjson.Fragment(orjson.dumps("=1"))
-    row = table(unscored("empty", "m") | {"id": text, "meta": meta, "spans": [{"start": 0, "end": 99}]}, text)
+    row = table(EMPTY | {"id": text, "meta": meta, "spans": [{"start": 0, "end": 99}]}, text)
     assert (row["id"], row["text"], row["spans"], row["meta"]) == (cell, cell, cell, "'=1")
 
 
 def test_a_long_text_stays_in_one_cell():
-    assert table(unscored("empty", "m") | {"id": "1"}, "😀" * 20_000)["text"] == "😀" * 16_000 + "…"
+    assert table(EMPTY | {"id": "1"}, "😀" * 20_000)["text"] == "😀" * 16_000 + "…"
 
 
 def test_a_readable_verdict_carries_none_of_the_posts_codes(verdict):

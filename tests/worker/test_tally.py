@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prometheus_client import REGISTRY, Histogram
 
-from models.verdicts import unscored
+from worker.labelling import label
 from worker.metrics import BulkHistogram
+from worker.posts import Post
 from worker.tally import Tally
 
 
@@ -17,17 +18,17 @@ def test_observing_in_bulk_is_observing_each(values):
     assert bulk.collect() == plain.collect()
 
 
-def test_detected_languages_share_one_series():
+def test_detected_languages_share_one_series(classifier):
     labels = {"status": "unsupported_language", "action": "none", "language": "other"}
-    verdicts = [unscored("unsupported_language", "model") | {"language": code} for code in ("fr", "de")]
-    Tally(verdicts, [], [-1, -1]).count(0)
+    posts = [Post(None, text, None) for text in ("Сегодня очень хорошая погода", "今天天气很好我们去公园吧")]
+    Tally(label(classifier, posts), [], [-1, -1]).count(0)
     assert REGISTRY.get_sample_value("postwarden_verdicts_total", labels) == 2
 
 
-def test_a_sampled_batch_counts_for_its_whole_size(classifier):
+def test_every_score_is_counted_and_nothing_else(classifier):
     def count():
         return REGISTRY.get_sample_value("postwarden_score_count", {"score": "offense"}) or 0
 
     before = count()
-    Tally(classifier.classify(["hi"] * 2000).as_dicts(), [], [1] * 2000).count(0)
+    Tally(label(classifier, [Post(None, "hi", None), Post(None, "", None), None] * 2000), [], [1] * 2000).count(0)
     assert count() - before == 2000

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.ensemble import Scored
 from models.policy import ALLOW, Policy
-from models.verdicts import shown
+from models.sheet import shown
 from training.metrics import Flags
 
 _LENIENCIES = [round(2 ** (step / 2), 2) for step in range(19)]

@@ -7,7 +7,9 @@ import numpy as np
 import torch
 
 from models.arrays import Floats
-from models.classifier import Classifier
+from models.bundle import PACKAGED, load_bundle
+from models.device import CPU
+from models.ensemble import Ensemble
 from models.errors import PostwardenError
 from models.tasks import COLUMN, TASKS, probabilities
 from training.rows import Rows
@@ -48,7 +50,7 @@ def _run(number: int, lessons: Rows, texts: list[str], method: Method) -> Floats
 def _with_languages(texts: list[Text]) -> list[Text]:
     if all(entry.language for entry in texts):
         return texts
-    hindi = Classifier(device="cpu").classify([entry.text for entry in texts]).scored.hindi
+    hindi = Ensemble(load_bundle(PACKAGED)[0], CPU).score([entry.text for entry in texts]).hindi
     return [
         entry._replace(language=entry.language or ("hi" if is_hindi else "en"))
         for entry, is_hindi in zip(texts, hindi, strict=True)

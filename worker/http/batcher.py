@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from models.verdicts import Verdict
+from models.forms import Verdict
 from worker.http.replies import Refusal, unavailable
 from worker.posts import InvalidPost, Post
 

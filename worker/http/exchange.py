@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from models.verdicts import Verdict
+from models.forms import Verdict
 from worker.http import limits
 from worker.http.batcher import Batcher
 from worker.http.replies import Refusal, unavailable

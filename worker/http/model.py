@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from models.classifier import Classifier
 from models.errors import PostwardenError, SettingError
-from models.verdicts import Verdict
+from models.forms import Verdict
 from worker import isolation
 from worker.http.batcher import Batcher, Posts
 from worker.labelling import load_classifier
@@ -50,13 +50,14 @@ class Model:
 
         def label(posts: Posts) -> list[Verdict]:
             try:
-                _, verdicts = guarded.label(posts)
+                _, sheet = guarded.label(posts)
             except isolation.BrokenModelError:
                 raise _broken() from None
+            verdicts = sheet.as_dicts()
             if failures := sum(map(is_model_error, verdicts)):
                 log.warning("The model failed on %d posts, whose clients are told so", failures)
             if self._is_watched:
-                Tally(verdicts, [], [0] * len(verdicts)).count(time.time())  # 0: a post here has no timestamp.
+                Tally(sheet, [], [0] * len(verdicts)).count(time.time())  # 0: a post here has no timestamp.
             return verdicts
 
         return Batcher(label)

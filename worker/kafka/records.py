@@ -6,7 +6,7 @@ from typing import NamedTuple
 import orjson
 from aiokafka import ConsumerRecord
 
-from models.verdicts import Verdict
+from models.sheet import Sheet
 from worker.isolation import GuardedModel
 from worker.kafka.cluster import Topic
 from worker.kafka.sender import Headers, Record, fits
@@ -16,6 +16,7 @@ from worker.tally import Tally
 
 NOTE_PREFIX = "postwarden."
 ERROR, DETAIL, SOURCE, OMITTED = (NOTE_PREFIX + name for name in ("error", "detail", "source", "omitted"))
+_ENDING = b',"source":{"topic":%b,"partition":%d,"offset":%d}}'
 
 
 class Outcome(NamedTuple):
@@ -35,29 +36,40 @@ def process(
         if skipped := len(events) - len(decoded):
             records = [record for record, event in zip(records, events, strict=True) if not isinstance(event, Skipped)]
     with STAGE_SECONDS.labels("classify").time():
-        posts, verdicts = model.label(decoded)
+        posts, sheet = model.label(decoded)
     with STAGE_SECONDS.labels("encode").time():
-        labelled, letters, results, kept, codes = [], [], [], [], []
-        for record, post, verdict in zip(records, posts, verdicts, strict=True):
-            result = post if type(post) is InvalidPost else _verdict_record(record, verdict, output)
-            if isinstance(result, InvalidPost):
-                codes.append(result.code)
-                result = _dead_letter(record, result, dead)
-                letters.append(result)
-            else:
-                kept.append(verdict)
-                labelled.append(result)
-            results.append(result)
-        tally = Tally(kept, codes, [record.timestamp for record in records], skipped)
-        return Outcome(labelled, letters, records, results, tally)
+        results = _verdict_records(records, sheet)
+        faults = {
+            row: post if type(post) is InvalidPost else _too_large(output)
+            for row, (post, result) in enumerate(zip(posts, results, strict=True))
+            if type(post) is InvalidPost or not fits(result, output)
+        }
+        verdicts = results
+        if faults:
+            kept = [row for row in range(len(results)) if row not in faults]
+            verdicts, sheet = [results[row] for row in kept], sheet.only(kept)
+            for row, fault in faults.items():
+                results[row] = _dead_letter(records[row], fault, dead)
+        codes = [fault.code for fault in faults.values()]
+        tally = Tally(sheet, codes, [record.timestamp for record in records], skipped)
+        return Outcome(verdicts, [results[row] for row in faults], records, results, tally)
 
 
-def _verdict_record(record: ConsumerRecord, verdict: Verdict, output: Topic) -> Record | InvalidPost:
-    if verdict["id"] is None:
-        verdict["id"] = record.key.decode(errors="backslashreplace") if record.key else source_of(record)
-    verdict["source"] = {"topic": record.topic, "partition": record.partition, "offset": record.offset}
-    if fits(labelled := (verdict["id"].encode(), orjson.dumps(verdict), list(record.headers)), output):
-        return labelled
+def _verdict_records(records: list[ConsumerRecord], sheet: Sheet) -> list[Record]:
+    """They are all from one topic."""
+    if not records:
+        return []
+    ids = [_id_of(record) if own is None else own for record, own in zip(records, sheet.ids, strict=True)]
+    topic = orjson.dumps(records[0].topic)
+    values = sheet._replace(ids=ids).as_json([_ENDING % (topic, record.partition, record.offset) for record in records])
+    return list(zip(map(str.encode, ids), values, [[*record.headers] for record in records], strict=True))
+
+
+def _id_of(record: ConsumerRecord) -> str:
+    return record.key.decode(errors="backslashreplace") if record.key else source_of(record)
+
+
+def _too_large(output: Topic) -> InvalidPost:
     detail = f"with its id, meta and headers, the verdict is over the output topic's {output.most_bytes} bytes"
     return InvalidPost("verdict_too_large", detail)
 

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
 from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.partitioner import murmur2
 
 from worker.kafka.cluster import Topic, client_options, started
+from worker.kafka.partitions import partitions_of
 from worker.settings import Settings
 
 Headers = list[tuple[str, bytes | None]]
@@ -47,9 +47,10 @@ async def send(
         return
     partitions = len(await producer.partitions_for(topic.name))  # They can be added to while we run.
     by_partition = defaultdict(list)
-    for record in records:
-        # As the Java client places a key, so that verdicts can be joined with other streams.
-        by_partition[(murmur2(record[0] or b"") & 0x7FFFFFFF) % partitions].append(record)
+    for record, partition in zip(
+        records, partitions_of([key or b"" for key, _, _ in records], partitions), strict=True
+    ):
+        by_partition[partition].append(record)
     await all_done(_send_to(producer, topic.name, partition, part, stored) for partition, part in by_partition.items())
 
 

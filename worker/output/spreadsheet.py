@@ -10,8 +10,8 @@ from typing import Any
 
 import orjson
 
+from models.forms import Verdict
 from models.tasks import AGGRESSION, ATTRIBUTES, OFFENSE
-from models.verdicts import Verdict
 
 _AGGRESSION = ("aggression", *AGGRESSION.classes)
 _OFFENSE = ("offense", "type", "target", *OFFENSE.classes)

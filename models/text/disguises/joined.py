@@ -4,7 +4,18 @@ from models.arrays import Chars
 from models.jit import helper, routine
 from models.text.alphabet import code_of, is_capital
 from models.text.disguises.page import Page, blank
-from models.text.lexicon import UNKNOWN, Lexicon, is_hindi, is_hostile, is_plain_word, is_profane, rarity_of
+from models.text.hashing import SEED, extend
+from models.text.lexicon import (
+    RARITY,
+    UNKNOWN,
+    Lexicon,
+    is_hindi,
+    is_hostile,
+    is_plain_word,
+    is_profane,
+    rarity_of,
+    row_of,
+)
 from models.text.segment import Parts, segment
 
 _SHORTEST, _TOO_LONG_FOR_A_WORD = 5, 14
@@ -23,8 +34,22 @@ def split_joined(page: Page, start: int, end: int, eager: bool, lexicon: Lexicon
     if rarity_of(lexicon, word) < (_RARE if eager else UNKNOWN):
         return end
     likely = eager or len(word) >= _TOO_LONG_FOR_A_WORD
+    if not (likely or _has_plain_parts(word, lexicon)):
+        return end
     segment(word, likely, lexicon, parts)
     return space_out(page, start, end, parts) if _is_several(word, likely, lexicon, parts) else end
+
+
+@helper
+def _has_plain_parts(word: Chars, lexicon: Lexicon) -> bool:
+    """Whether a short word can be cut into plain words at all. Few can, and this is much quicker than the best cut."""
+    cuts = 1  # A bit for each place that plain words lead up to.
+    for start in range(len(word)):
+        state = SEED
+        for end in range(start, len(word) if cuts >> start & 1 else start):
+            state = extend(state, code_of(word[end]))
+            cuts |= is_plain_word(lexicon.traits[row_of(lexicon, state), RARITY], end + 1 - start) << end + 1
+    return cuts >> len(word) > 0
 
 
 @helper

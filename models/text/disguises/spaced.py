@@ -33,15 +33,21 @@ def piece_end(text: Chars, start: int) -> int:
     return start if end < len(text) and is_alphanumeric(text[end]) else end
 
 
+@helper
+def opens_pieces(text: Chars, start: int) -> bool:
+    """Whether two lone letters start here, with a gap between them."""
+    end = piece_end(text, start)
+    gap = _gap(text, end) if end > start else 0
+    return gap > 0 and piece_end(text, end + gap) > end + gap
+
+
 @routine
 def join_pieces(
     text: Chars, start: int, eager: bool, lexicon: Lexicon, parts: Parts, page: Page, written: int
 ) -> tuple[int, int]:
     """Join lone letters that have like gaps between them. Returns how much is read, and how much written."""
     first_end = piece_end(text, start)
-    gap = _gap(text, first_end) if first_end > start else 0
-    if not gap or piece_end(text, first_end + gap) == first_end + gap:
-        return start, written
+    gap = _gap(text, first_end)
     pieces = odd = letters = marks = 0
     piece, end, after, as_typed = start, start, written, 0.0
     while piece_end(text, piece) > piece and after - written < LONGEST_RUN - _LONGEST_PIECE:

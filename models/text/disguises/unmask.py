@@ -10,7 +10,7 @@ from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumer
 from models.text.disguises.joined import split_joined
 from models.text.disguises.page import Page, blank, copy
 from models.text.disguises.respelt import may_open_word, measure, respell, write_reading
-from models.text.disguises.spaced import join_halves, join_pieces, piece_end
+from models.text.disguises.spaced import join_halves, join_pieces, opens_pieces, piece_end
 from models.text.hashing import SEED, extend
 from models.text.lexicon import RARITY, UNKNOWN, Lexicon, is_profane, rarity_of, row_of
 from models.text.patterns import hashtag_end, link_end, mention_end
@@ -66,8 +66,9 @@ def _rewrite(
             start, words = end, words + 1
             continue
         written = copy(text, copied, start, page, written)
-        end, after = join_pieces(text, start, habits.spaces, lexicon, parts, page, written)
-        found = _SPACED
+        after, found = written, _SPACED
+        if opens_pieces(text, start):
+            end, after = join_pieces(text, start, habits.spaces, lexicon, parts, page, written)
         if end == start and is_alphanumeric(text[start]):
             end, after, found = _word(text, start, habits, lexicon, parts, page, written)
         elif end == start:

@@ -6,11 +6,11 @@ import sys
 from dataclasses import replace
 
 from models import bundle
-from models.verdicts import Verdicts
+from models.sheet import Sheet
 from worker.http import limits
 
 vars(limits).update(json.loads(sys.argv.pop(1)))
-load_bundle, each_verdict = bundle.load_bundle, Verdicts.__iter__
+load_bundle, as_dicts = bundle.load_bundle, Sheet.as_dicts
 
 
 def load_without_spans(folder):
@@ -20,5 +20,5 @@ def load_without_spans(folder):
 
 if sys.argv.pop(1) == "True":
     bundle.load_bundle = load_without_spans
-    Verdicts.__iter__ = lambda self: (each | {"attributes": None, "offense": None} for each in each_verdict(self))
+    Sheet.as_dicts = lambda self: [each | {"attributes": None, "offense": None} for each in as_dicts(self)]
 runpy.run_module("tests.integration.faulty_model")

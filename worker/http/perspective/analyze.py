@@ -6,8 +6,8 @@ from typing import Any
 
 from starlette.responses import Response
 
+from models.forms import Verdict
 from models.policy import ALLOW
-from models.verdicts import Verdict
 from worker.http.exchange import Exchange
 from worker.http.model import Model
 from worker.http.perspective.errors import PerspectiveError, language_not_supported

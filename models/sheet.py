@@ -1,0 +1,58 @@
+"""Verdicts in columns, from which they are written without a dictionary for each."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from operator import mod
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from models.arrays import Floats
+from models.forms import Form, Verdict, columns_shown
+
+_STEPS = 10_000  # Of a score, from 0 to 1.
+
+
+class Sheet(NamedTuple):
+    ids: Sequence[str | None]
+    forms: list[Form]  # All of one model.
+    scores: NDArray[np.float64]  # As `shown`.
+    extras: dict[int, dict[str, Any]]  # By row: the fields that follow `model`.
+
+    def as_dicts(self) -> list[Verdict]:
+        verdicts = list(map(Form.filled, self.forms, self.ids, self.scores.tolist()))
+        for row, fields in self.extras.items():
+            verdicts[row] |= fields
+        return verdicts
+
+    def as_json(self, endings: Iterable[bytes]) -> list[bytes]:
+        """Each of `endings` closes a verdict, and may add last fields to it."""
+        if not self.forms:
+            return []
+        if self.extras:
+            endings = [ending for _, ending in zip(self.forms, endings, strict=False)]
+            for row, fields in self.extras.items():
+                endings[row] = b",%b%b" % (orjson.dumps(fields)[1:-1], endings[row])
+        steps = (self.scores.T[columns_shown(self.forms[0].tasks)] * _STEPS + 0.5).astype(np.intp)
+        values = zip(map(orjson.dumps, self.ids), *_numerals()[steps].tolist(), endings, strict=False)
+        return list(map(mod, [form.template for form in self.forms], values))
+
+    def followed_by(self, other: "Sheet") -> "Sheet":
+        extras = self.extras | {len(self.ids) + row: fields for row, fields in other.extras.items()}
+        return Sheet([*self.ids, *other.ids], self.forms + other.forms, np.vstack([self.scores, other.scores]), extras)
+
+    def only(self, rows: list[int]) -> "Sheet":
+        extras = {new: self.extras[old] for new, old in enumerate(rows) if old in self.extras}
+        return Sheet([self.ids[row] for row in rows], [self.forms[row] for row in rows], self.scores[rows], extras)
+
+
+def shown(scores: Floats) -> NDArray[np.float64]:
+    """Scores as a verdict has them. The policy reads these too, so that rounding never belies a threshold."""
+    return np.rint(scores.astype(np.float64) * _STEPS) / _STEPS
+
+
+@cache
+def _numerals() -> NDArray[np.object_]:
+    return np.array(orjson.dumps((np.arange(_STEPS + 1) / _STEPS).tolist())[1:-1].split(b","), object)
