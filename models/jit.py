@@ -65,6 +65,11 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_FOR_KERNELS)(function))
 
 
+def allocator(function: Function) -> Function:
+    """A helper that makes an array."""
+    return cast(Function, numba.njit(**_FOR_KERNELS | {"_nrt": True})(function))
+
+
 def routine(function: Function) -> Function:
     """A helper that is too long to copy into each caller: that would take half a minute to compile."""
     return cast(Function, numba.njit(**_FOR_KERNELS)(function))

@@ -35,7 +35,7 @@ class CharNgramModel(_NgramModel):
 
     def logits(self, tokens: Tokens, features: Floats) -> Floats:
         words, rows = self._word_sums.look_up(tokens.words)
-        sums = sum_bags(words, self._scales, Bags(rows[tokens.ids], tokens.starts, tokens.lengths))
+        sums = sum_bags(words, self._scales, Bags(rows.take(tokens.ids), tokens.starts, tokens.lengths))
         logits: Floats = sums[:, :OUTPUTS] + self._bias
         return logits
 

@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from models.arrays import Floats
-from models.jit import helper, kernel
+from models.jit import allocator, helper, kernel
 
 # A tile of the result stays in vector registers: 16 of AVX-512's 32, or 8 of AVX2's 16.
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else codegen.get_host_cpu_features()
@@ -33,24 +33,27 @@ class Dense(NamedTuple):
     bias: NDArray[Any]
 
 
+class PairedDense(NamedTuple):
+    """In 16-bit integers, which multiply twice as fast. It takes values from -1 to 1 times WHOLE, two to an int32."""
+
+    layer: Dense
+    worth: np.float32  # Of a unit of its outputs, which are int32.
+
+
 def dense(weight: Floats, bias: Floats) -> Dense:
     """From a layer as torch stores it, with a row for each output."""
     padding = (0, -len(weight) % TILE_COLUMNS)
     weights = np.pad(weight.T, ((0, 0), padding)).astype(np.float32)
-    return Dense(aligned(weights), np.pad(bias, padding).astype(np.float32))
+    return Dense(aligned(weights), aligned(np.pad(bias, padding).astype(np.float32)))
 
 
-def paired_dense(weight: Floats, bias: Floats) -> tuple[Dense, np.float32]:
-    """In 16-bit integers, which multiply twice as fast, and what a unit of its outputs is worth.
-
-    Its inputs are values from -1 to 1 times WHOLE, two to an int32, and its outputs are int32.
-    """
+def paired_dense(weight: Floats, bias: Floats) -> PairedDense:
     room_for_sums = 0.9 * 2**31 / WHOLE / (np.abs(weight).sum(axis=1) + np.abs(bias) + 1).max()
     scale = min(room_for_sums, np.iinfo(np.int16).max / max(np.abs(weight).max(), 1))
     padding = (0, -len(weight) % TILE_COLUMNS)
     pairs = np.rint(np.pad(weight, (padding, (0, weight.shape[1] % 2))) * scale).astype(np.int16).view(np.int32)
     whole_bias = np.rint(np.pad(bias, padding) * scale * WHOLE).astype(np.int32)
-    return Dense(aligned(pairs.T), whole_bias), np.float32(1 / (scale * WHOLE))
+    return PairedDense(Dense(aligned(pairs.T), aligned(whole_bias)), np.float32(1 / (scale * WHOLE)))
 
 
 def aligned(values: NDArray[Number]) -> NDArray[Number]:
@@ -66,6 +69,13 @@ def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Number]) -> NDArray[Nu
     room = np.empty(size + _CACHE_LINE, np.uint8)
     skip = -room.ctypes.data % _CACHE_LINE
     return room[skip : skip + size].view(dtype).reshape(shape)
+
+
+@allocator
+def aligned_zeros(size: int, dtype: type[Number]) -> NDArray[Number]:
+    room = np.zeros(size + _CACHE_LINE, dtype)
+    skip = (_CACHE_LINE - np.int64(room.ctypes.data) % _CACHE_LINE) // room.itemsize
+    return room[skip : skip + size]
 
 
 @kernel

@@ -12,7 +12,7 @@ from models.arrays import Floats, Ints
 from models.jit import helper, kernel
 
 _CATEGORICAL_OR_ZERO_AS_MISSING = 0b101  # Bits of `decision_type`.
-_ROWS_A_BLOCK = 256
+_ROWS_A_BLOCK = 192
 
 
 class Forest(NamedTuple):
@@ -70,9 +70,9 @@ def raw_scores(forest: Forest, inputs: Floats) -> Floats:
     reached = np.zeros((forest.features.shape[1] + 1, most), np.float32)
     for first in range(0, len(inputs), _ROWS_A_BLOCK):
         rows, sums[:] = min(most, len(inputs) - first), 0
-        for feature, column in enumerate(forest.columns):
-            for row in range(rows):
-                block[feature, row] = inputs[first + row, column]
+        for row, example in enumerate(inputs[first : first + rows]):
+            for feature, column in enumerate(forest.columns):
+                block[feature, row] = example[np.uint32(column)]
         for tree, splits in enumerate(forest.splits):
             for split in range(splits - 1, -1, -1):
                 _choose(forest, tree, split, block[forest.features[tree, split], :rows], reached)

@@ -6,10 +6,9 @@ from models.arrays import Floats, Tensors
 from models.errors import SettingError
 from models.features.bags import Bags, sum_bags
 from models.features.ngrams import char_ngrams
-from models.gru.recurrence import Direction, Shorts, as_shorts, pooled_states
+from models.gru.recurrence import Layers, Shorts, as_shorts, gru_logits
 from models.matmul import aligned, apply, dense, paired_dense
 from models.options import GruOptions
-from models.tasks import OUTPUTS
 from models.text.memo import WordMemo
 from models.text.tokens import Tokens
 from models.text.words import Words
@@ -28,19 +27,20 @@ class CpuGru:
         )
         # The input half of the gates depends on the word alone.
         self._word_gates = WordMemo(self._gates_of, 6 * options.units, np.int16)
-        self._directions = tuple(
-            Direction(*paired_dense(tensors[f"{side}.weight_hh_l0"], tensors[f"{side}.bias_hh_l0"])) for side in sides
+        forwards, backwards = (
+            paired_dense(tensors[f"{side}.weight_hh_l0"], tensors[f"{side}.bias_hh_l0"]) for side in sides
         )
-        self._attention = tensors["attention.weight"].reshape(2, options.units)
-        self._hidden, self._output = (
-            dense(tensors[f"{name}.weight"], tensors[f"{name}.bias"]) for name in ("hidden", "output")
+        self._layers = Layers(
+            (forwards, backwards),
+            aligned(tensors["attention.weight"].reshape(2, options.units)),
+            paired_dense(tensors["hidden.weight"], tensors["hidden.bias"]),
+            dense(tensors["output.weight"], tensors["output.bias"]),
         )
 
     def logits(self, tokens: Tokens, features: Floats) -> Floats:
         gates, rows = self._word_gates.look_up(tokens.words)
-        passages, longest_first = Bags(rows[tokens.ids], tokens.starts, tokens.lengths), np.argsort(-tokens.lengths)
-        pooled = pooled_states(passages, longest_first, gates, self._directions, self._attention)
-        return apply(self._output, np.maximum(apply(self._hidden, pooled), 0))[:, :OUTPUTS]
+        passages = Bags(rows.take(tokens.ids), tokens.starts, tokens.lengths)
+        return gru_logits(passages, (-tokens.lengths).argsort(), gates, self._layers)
 
     def _gates_of(self, words: Words) -> Shorts:
         subwords = char_ngrams(words, self._options.shortest, self._options.longest, self._options.buckets)

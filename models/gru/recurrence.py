@@ -1,4 +1,4 @@
-"""The kernels that step the GRU along its passages, and pool its states."""
+"""The kernels that step the GRU along its passages, pool its states and turn those into logits."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints
 from models.features.bags import Bags, prefetch
-from models.jit import helper, kernel
-from models.matmul import TILE_ROWS, WHOLE, Dense, apply_into, dot
+from models.jit import allocator, helper, kernel
+from models.matmul import TILE_ROWS, WHOLE, Dense, Number, PairedDense, aligned_zeros, apply_into, dot
+from models.tasks import OUTPUTS
 
 Shorts = NDArray[np.int16]
 
@@ -21,9 +22,11 @@ _NUMERATOR = tuple(map(np.float32, (135135, 17325, 378, 1)))
 _DENOMINATOR = tuple(map(np.float32, (135135, 62370, 3150, 28)))
 
 
-class Direction(NamedTuple):
-    from_state: Dense
-    worth: np.float32  # Of a unit of its outputs.
+class Layers(NamedTuple):
+    from_state: tuple[PairedDense, PairedDense]  # Forwards, then backwards.
+    attention: Floats  # A row for each of those.
+    hidden: PairedDense
+    output: Dense
 
 
 class _Step(NamedTuple):
@@ -33,6 +36,15 @@ class _Step(NamedTuple):
     pairs: Ints  # The same memory, as the product takes it.
     from_state: Ints
     gates: Floats  # The reset gates, then the update gates.
+
+
+class _Head(NamedTuple):
+    """Likewise."""
+
+    pooled: Shorts
+    pairs: Ints
+    sums: Ints
+    hidden: Floats
 
 
 @kernel
@@ -45,29 +57,42 @@ def as_shorts(gates: Floats, width: int) -> Shorts:
 
 
 @kernel
-def pooled_states(
-    passages: Bags,
-    longest_first: NDArray[np.intp],
-    word_gates: Shorts,
-    directions: tuple[Direction, ...],
-    attention: Floats,
-) -> Floats:
-    """Run passages of like length through the GRU a tile at a time, and pool their states while those are in cache."""
-    units, longest = attention.shape[1], passages.sizes[longest_first[0]] if len(longest_first) else 0
-    latest = np.zeros((TILE_ROWS, units + units % 2), np.int16)
-    from_state = np.empty((TILE_ROWS, len(directions[0].from_state.bias)), np.int32)
-    step = _Step(latest, latest.view(np.int32), from_state, np.empty((TILE_ROWS, 2 * units), np.float32))
-    states = np.zeros((2, longest + 1, TILE_ROWS, units), np.float32)
-    weights = np.empty(longest, np.float32)
-    pooled = np.zeros((len(longest_first), 3, 2, units), np.float32)
+def gru_logits(passages: Bags, longest_first: NDArray[np.intp], word_gates: Shorts, layers: Layers) -> Floats:
+    """Take passages of like length through the whole network a tile at a time, so that all of it stays in cache."""
+    units, longest = layers.attention.shape[1], passages.sizes[longest_first[0]] if len(longest_first) else 0
+    latest, pooled = _tile_of(units + units % 2, np.int16), _tile_of(6 * units, np.int16)
+    from_state, gates = _tile_of(len(layers.from_state[0].layer.bias), np.int32), _tile_of(2 * units, np.float32)
+    step, width = _Step(latest, latest.view(np.int32), from_state, gates), len(layers.hidden.layer.bias)
+    head = _Head(pooled, pooled.view(np.int32), _tile_of(width, np.int32), _tile_of(width, np.float32))
+    states = _tile_of(2 * (longest + 1) * units, np.float32).reshape(2, longest + 1, TILE_ROWS, units)
+    weights, pools = np.empty(longest, np.float32), _tile_of(units, np.float32)
+    tile, logits = _tile_of(len(layers.output.bias), np.float32), np.empty((len(longest_first), OUTPUTS), np.float32)
     for first in range(0, len(longest_first), TILE_ROWS):
         group = longest_first[first : first + TILE_ROWS]
         for side in range(2):
             latest[:] = 0
-            _recur(passages, group, side, word_gates, directions[side], step, states[side])
+            _recur(passages, group, side, word_gates, layers.from_state[side], step, states[side])
         for row, passage in enumerate(group):
-            _pool(states, row, attention, weights[: passages.sizes[passage]], pooled[passage])
-    return pooled.reshape(len(longest_first), 6 * units)
+            _pool(states, row, layers.attention, weights[: passages.sizes[passage]], pools, pooled[row])
+        _decide(layers, head, tile)
+        for row, passage in enumerate(group):
+            for column in range(OUTPUTS):
+                logits[passage, column] = tile[row, column]
+    return logits
+
+
+@allocator
+def _tile_of(width: int, dtype: type[Number]) -> NDArray[Number]:
+    return aligned_zeros(TILE_ROWS * width, dtype).reshape(TILE_ROWS, width)
+
+
+@helper
+def _decide(layers: Layers, head: _Head, logits: Floats) -> None:
+    apply_into(layers.hidden.layer, head.pairs, head.sums)
+    for row in range(TILE_ROWS):
+        for unit in range(head.sums.shape[1]):
+            head.hidden[row, unit] = max(layers.hidden.worth * np.float32(head.sums[row, unit]), np.float32(0))
+    apply_into(layers.output, head.hidden, logits)
 
 
 @helper
@@ -76,7 +101,7 @@ def _recur(
     group: NDArray[np.intp],
     backwards: int,
     word_gates: Shorts,
-    direction: Direction,
+    direction: PairedDense,
     step: _Step,
     states: Floats,
 ) -> None:
@@ -86,7 +111,7 @@ def _recur(
             word = _word_at(passages, passage, time, backwards)
             for gate in range(first_gate, last_gate, _SHORTS_A_LINE):
                 prefetch(word_gates, word, gate)
-        apply_into(direction.from_state, step.pairs, step.from_state)
+        apply_into(direction.layer, step.pairs, step.from_state)
         for row, passage in enumerate(group):
             from_word = word_gates[_word_at(passages, passage, time, backwards), first_gate:]
             _open(from_word, step.from_state[row], direction.worth, step.gates[row])
@@ -121,7 +146,7 @@ def _update(from_word: Shorts, step: _Step, row: int, worth: np.float32, old: Fl
 
 
 @helper
-def _pool(states: Floats, row: int, attention: Floats, weights: Floats, pooled: Floats) -> None:
+def _pool(states: Floats, row: int, attention: Floats, weights: Floats, pools: Floats, pooled: Shorts) -> None:
     """Fill `pooled` with the mean, the maximum and the attention-weighted mean of one passage's states."""
     length, units = len(weights), attention.shape[1]
     highest = np.float32(-1e30)
@@ -136,14 +161,18 @@ def _pool(states: Floats, row: int, attention: Floats, weights: Floats, pooled: 
         total += weights[token]
     share = np.float32(1 / length)
     for side in range(2):
-        mean, peak, attended = pooled[0, side], pooled[1, side], pooled[2, side]
-        peak[:] = -1
+        mean, peak, attended = pools[0], pools[1], pools[2]
+        mean[:], peak[:], attended[:] = 0, -1, 0
         for token in range(length):
             state, weight = states[side, length - token if side else token + 1, row], weights[token] / total
             for unit in range(units):
                 mean[unit] += share * state[unit]
                 peak[unit] = max(peak[unit], state[unit])
                 attended[unit] += weight * state[unit]
+        for pool in range(3):
+            values, whole = pools[pool], pooled[(2 * pool + side) * units :]
+            for unit in range(units):
+                whole[unit] = np.int32(np.rint(values[unit] * np.float32(WHOLE)))
 
 
 @helper

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Chars, Floats, Ints
-from models.jit import kernel, routine
+from models.jit import allocator, routine
 from models.text.alphabet import code_of, is_capital, is_mark
 from models.text.hashing import SEED, extend
 from models.text.lexicon import RARITY, Lexicon, row_of
@@ -24,7 +24,7 @@ class Parts(NamedTuple):
     costs: Floats
 
 
-@kernel
+@allocator
 def room_for_parts() -> Parts:
     return Parts(np.empty(LONGEST_RUN, np.int32), np.empty(LONGEST_RUN + 1, np.float32))
 

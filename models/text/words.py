@@ -8,7 +8,7 @@ from models.arrays import Chars, Hashes, Ints
 from models.jit import helper, kernel
 from models.text.alphabet import DIGIT, class_of, code_of, is_capital
 from models.text.disguises.page import Page
-from models.text.hashing import bucket_of, hash_of
+from models.text.hashing import SEED, bucket_of, extend, hash_of
 from models.text.normalise import code_points_of
 from models.text.scan import END, KIND, LINK, MENTION, START
 
@@ -52,7 +52,6 @@ def number_words(page: Page, offsets: Ints, spans: Ints, span_bounds: Ints) -> t
             elif kind == MENTION:
                 typed = _MENTION_CODES
             capitals = _spell(typed, words, distinct)
-            words.hashes[distinct] = hash_of(codes[words.bounds[distinct] : words.bounds[distinct + 1]])
             word = find_or_keep(words, distinct, slots, 2 * len(spans))
             distinct = max(distinct, word + 1)
             repeats = repeats + 1 if repeats and ids[count - 1] == word else 1
@@ -69,19 +68,20 @@ def number_words(page: Page, offsets: Ints, spans: Ints, span_bounds: Ints) -> t
 
 @helper
 def _spell(typed: Chars, words: Words, candidate: int) -> int:
-    """Write a token as the next word, and count its capitals."""
-    end = words.bounds[candidate]
-    capitals = run = previous = 0
+    """Write a token as the next word, with its hash, and count its capitals."""
+    spelling, state = words.codes[words.bounds[candidate] :], SEED
+    end = capitals = run = previous = 0
     for char in typed:
         capitals += is_capital(char)
         run = run + 1 if code_of(char) == previous and class_of(char) != DIGIT else 1
         previous = code_of(char)
         if run < _STRETCHED:
-            words.codes[end] = previous
+            spelling[end], state = previous, extend(state, previous)
             end += 1
         elif run == _STRETCHED:
             end -= 1
-    words.bounds[candidate + 1] = end
+            state = hash_of(spelling[:end])
+    words.bounds[candidate + 1], words.hashes[candidate] = words.bounds[candidate] + end, state
     return capitals
 
 
@@ -104,7 +104,7 @@ def find_or_keep(words: Words, candidate: int, slots: Ints, first_choices: int) 
 
 @helper
 def _same(first: Chars, second: Chars) -> bool:
-    same = len(first) == len(second)
-    for index in range(min(len(first), len(second))):
-        same &= first[index] == second[index]
-    return same
+    for index in range(min(len(first), len(second))):  # Leaving early keeps it from being vectorised, to no gain.
+        if first[index] != second[index]:
+            return False
+    return len(first) == len(second)

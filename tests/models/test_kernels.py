@@ -94,7 +94,7 @@ def test_trees_are_lightgbms(options):
     np.testing.assert_allclose(raw_scores(parse_forest(booster.model_to_string()), inputs), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("rows", [0, 1, 255, 256, 257])
+@pytest.mark.parametrize("rows", [0, 1, 191, 192, 193])
 def test_trees_agree_with_lightgbm_beside_every_threshold_and_at_any_number_of_rows(rows):
     inputs = np.random.default_rng(0).normal(size=(2000, 1))
     booster = lightgbm.train({"verbosity": -1, "num_threads": 1}, lightgbm.Dataset(inputs, np.sin(9 * inputs[:, 0])), 5)
