@@ -21,6 +21,8 @@ from worker.kafka.tail import follow
 from worker.settings import Settings
 
 POSTWARDEN = [sys.executable, "-m", "postwarden"]
+# Between them they make a command load all that it leaves until it is needed, which is part of its start.
+_OPENERS = ["ready?", "Gracias por la ayuda, mis queridos amigos", "Привет всем", "so it goes. " * 60]
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,13 @@ def time_batches(classify: Callable[[list[str]], object], texts: list[str], size
 
 
 def time_classify(texts: list[str], folder: Path) -> Cost:
-    """The clock runs from the first post's verdict to the last one's."""
+    """The clock runs from the openers' verdicts to the last post's."""
     (folder / "posts.jsonl").write_bytes(as_lines(texts))
     with started(["classify"], Settings(device="cpu")) as process:
-        process.stdin.write(as_lines(["ready?"]))
+        process.stdin.write(as_lines(_OPENERS))
         process.stdin.flush()
-        process.stdout.readline()
+        for _ in _OPENERS:
+            process.stdout.readline()
         before = cost_of(process.pid)
         with subprocess.Popen(["cat", folder / "posts.jsonl"], stdout=process.stdin):
             for _ in texts:
@@ -126,13 +129,13 @@ def table_head(*headings: str) -> None:
 def time_run(texts: list[str], settings: Settings) -> Cost:
     """The worker is paused while the posts are published, so that it meets a backlog."""
     with started(["run"], settings) as worker:
-        publish(["ready?"], settings)
-        asyncio.run(_await_verdicts(settings, 1))
+        publish(_OPENERS, settings)
+        asyncio.run(_await_verdicts(settings, len(_OPENERS)))
         psutil.Process(worker.pid).suspend()
         publish(texts, settings)
         before = cost_of(worker.pid)
         psutil.Process(worker.pid).resume()
-        asyncio.run(_await_verdicts(settings, 1 + len(texts)))
+        asyncio.run(_await_verdicts(settings, len(_OPENERS) + len(texts)))
         return cost_since(before, worker.pid)
 
 

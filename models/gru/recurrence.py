@@ -17,9 +17,9 @@ Shorts = NDArray[np.int16]
 _GATE_STEPS, _GATE_STEP, _MOST_STEPS = np.float32(1024), np.float32(1 / 1024), np.float32(32767)
 _SHORTS_A_LINE = 32
 _HALF = np.float32(0.5)
-_SATURATED = np.float32(4.97)
-_NUMERATOR = tuple(map(np.float32, (135135, 17325, 378, 1)))
-_DENOMINATOR = tuple(map(np.float32, (135135, 62370, 3150, 28)))
+_SATURATED = np.float32(4.8)
+_NUMERATOR = tuple(map(np.float32, (1358.8751, 142.4993, 1)))
+_DENOMINATOR = tuple(map(np.float32, (1358.6013, 595.6637, 18.365)))
 
 
 class Layers(NamedTuple):
@@ -131,7 +131,8 @@ def _word_at(passages: Bags, passage: int, time: int, backwards: int) -> int:
 def _open(from_word: Shorts, from_state: Ints, worth: np.float32, gates: Floats) -> None:
     """A loop of its own, as one long chain of dependent steps would leave the processor waiting."""
     for gate in range(len(gates)):
-        gates[gate] = _sigmoid(_GATE_STEP * np.float32(from_word[gate]) + worth * np.float32(from_state[gate]))
+        half = _HALF * _GATE_STEP * np.float32(from_word[gate]) + _HALF * worth * np.float32(from_state[gate])
+        gates[gate] = _HALF + _HALF * _tanh(half)  # The sigmoid.
 
 
 @helper
@@ -176,17 +177,12 @@ def _pool(states: Floats, row: int, attention: Floats, weights: Floats, pools: F
 
 
 @helper
-def _sigmoid(value: np.float32) -> np.float32:
-    return _HALF + _HALF * _tanh(_HALF * value)
-
-
-@helper
 def _tanh(value: np.float32) -> np.float32:
-    """Lambert's continued fraction: within 1e-4 of tanh, and it vectorises where libm's doesn't."""
+    """A minimax fit: within 1e-4 of tanh, and it vectorises where libm's doesn't."""
     value = min(max(value, -_SATURATED), _SATURATED)
-    return value * _cubic(value * value, _NUMERATOR) / _cubic(value * value, _DENOMINATOR)
+    return value * _quadratic(value * value, _NUMERATOR) / _quadratic(value * value, _DENOMINATOR)
 
 
 @helper
-def _cubic(value: np.float32, terms: tuple[np.float32, ...]) -> np.float32:
-    return terms[0] + value * (terms[1] + value * (terms[2] + value * terms[3]))
+def _quadratic(value: np.float32, terms: tuple[np.float32, ...]) -> np.float32:
+    return terms[0] + value * (terms[1] + value * terms[2])
