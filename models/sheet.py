@@ -9,8 +9,9 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from models.arrays import Floats
+from models.arrays import Flags, Floats
 from models.forms import Form, Verdict, columns_shown
+from models.tasks import Task
 
 _STEPS = 10_000  # Of a score, from 0 to 1.
 
@@ -21,6 +22,17 @@ class Sheet(NamedTuple):
     scores: NDArray[np.float64]  # As `shown`.
     extras: dict[int, dict[str, Any]]  # By row: the fields that follow `model`.
 
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return self.forms[0].tasks if self.forms else ()
+
+    def is_scored(self) -> Flags:
+        return np.array([form.status == "ok" for form in self.forms], bool)
+
+    def numerals(self, kind: type[str | bytes]) -> NDArray[np.object_]:
+        """The scores as text, with a row for each class."""
+        return _numerals(kind).take((self.scores.T * _STEPS + 0.5).astype(np.intp))
+
     def as_dicts(self) -> list[Verdict]:
         verdicts = list(map(Form.filled, self.forms, self.ids, self.scores.tolist()))
         for row, fields in self.extras.items():
@@ -29,14 +41,12 @@ class Sheet(NamedTuple):
 
     def as_json(self, endings: Iterable[bytes]) -> list[bytes]:
         """Each of `endings` closes a verdict, and may add last fields to it."""
-        if not self.forms:
-            return []
         if self.extras:
             endings = [ending for _, ending in zip(self.forms, endings, strict=False)]
             for row, fields in self.extras.items():
                 endings[row] = b",%b%b" % (orjson.dumps(fields)[1:-1], endings[row])
-        steps = (self.scores.T[columns_shown(self.forms[0].tasks)] * _STEPS + 0.5).astype(np.intp)
-        values = zip(map(orjson.dumps, self.ids), *_numerals()[steps].tolist(), endings, strict=False)
+        scores = map(self.numerals(bytes).tolist().__getitem__, columns_shown(self.tasks))
+        values = zip(map(orjson.dumps, self.ids), *scores, endings, strict=False)
         return list(map(mod, [form.template for form in self.forms], values))
 
     def followed_by(self, other: "Sheet") -> "Sheet":
@@ -54,5 +64,6 @@ def shown(scores: Floats) -> NDArray[np.float64]:
 
 
 @cache
-def _numerals() -> NDArray[np.object_]:
-    return np.array(orjson.dumps((np.arange(_STEPS + 1) / _STEPS).tolist())[1:-1].split(b","), object)
+def _numerals(kind: type[str | bytes]) -> NDArray[np.object_]:
+    numerals = orjson.dumps((np.arange(_STEPS + 1) / _STEPS).tolist())[1:-1]
+    return np.array(numerals.split(b",") if kind is bytes else numerals.decode().split(","), object)

@@ -31,5 +31,5 @@ def _encoded(sheet: Sheet, rows: list[Row], output_format: str, is_terminal: boo
     if output_format == "jsonl":
         lines = b"".join(sheet.as_json(repeat(b"}\n")))
         return json_for_a_terminal(lines) if is_terminal else lines
-    verdicts, texts = sheet.as_dicts(), [row.post.text if type(row.post) is Post else "" for row in rows]
-    return as_csv(verdicts, texts) if output_format == "csv" else as_text(verdicts, texts, is_terminal)
+    texts = [row.post.text if type(row.post) is Post else "" for row in rows]
+    return as_csv(sheet, texts) if output_format == "csv" else as_text(sheet.as_dicts(), texts, is_terminal)

@@ -49,7 +49,7 @@ class GuardedModel:
 
     def _stop_if_most_fail(self, verdicts: Sheet) -> None:
         self._streak |= self._failures.keys()
-        self._labelled += sum(form.status == "ok" for form in verdicts.forms)
+        self._labelled += int(verdicts.is_scored().sum())
         if self._labelled >= len(self._streak):
             self._streak, self._labelled = set(), 0
         elif len(self._streak) >= self._most_failures:

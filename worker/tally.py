@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from operator import attrgetter
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from prometheus_client import Counter as Series
 
 from models.sheet import Sheet
 from worker.isolation import MODEL_ERROR
 from worker.metrics import BATCH_RECORDS, DEAD_LETTERS, LATENCY_SECONDS, RECORDS, SCORES, SKIPPED_EVENTS, VERDICTS
 
 _LANGUAGES = ("en", "hi", None)  # Any other is `other`, so that posters can't add series.
-_KIND = attrgetter("status", "action", "language")
 
 DEAD_LETTERS.labels(MODEL_ERROR)  # Shown as 0, so that an alert on its increase sees the first.
 
@@ -20,7 +20,7 @@ DEAD_LETTERS.labels(MODEL_ERROR)  # Shown as 0, so that an alert on its increase
 class Tally:
     def __init__(self, sheet: Sheet, dead_letter_codes: list[str], timestamps: list[int], skipped: int = 0) -> None:
         self._skipped = skipped
-        self._kinds, self._codes = Counter(map(_KIND, sheet.forms)), Counter(dead_letter_codes)
+        self._forms, self._codes = Counter(sheet.forms), Counter(dead_letter_codes)
         self._scores = dict(_scores(sheet))
         self._milliseconds = np.array(timestamps, np.float64)
 
@@ -31,18 +31,22 @@ class Tally:
         BATCH_RECORDS.observe(len(self._milliseconds) + self._skipped)
         # A record may have no timestamp, or one from a clock that is ahead of ours.
         LATENCY_SECONDS.observe_all(np.maximum(stored_at - self._milliseconds[self._milliseconds > 0] / 1000, 0))
-        for (status, action, language), count in self._kinds.items():
-            shown = language if language in _LANGUAGES else "other"
-            VERDICTS.labels(status, action or "none", shown or "none").inc(count)
+        for form, count in self._forms.items():
+            _series_of(form.status, form.action, form.language).inc(count)
         for code, count in self._codes.items():
             DEAD_LETTERS.labels(code).inc(count)
         for name, scores in self._scores.items():
             SCORES.labels(name).observe_all(scores)
 
 
+@cache
+def _series_of(status: str, action: str | None, language: str | None) -> Series:
+    return VERDICTS.labels(status, action or "none", (language or "none") if language in _LANGUAGES else "other")
+
+
 def _scores(sheet: Sheet) -> Iterator[tuple[str, NDArray[np.float64]]]:
-    scores = sheet.scores[[bool(form.answers) for form in sheet.forms]]
-    for task in sheet.forms[0].tasks if len(scores) else ():
+    scores = sheet.scores[sheet.is_scored()]
+    for task in sheet.tasks if len(scores) else ():
         if task.exclusive:
             yield task.name, (1 - scores[:, task.first_column]).round(4)
         else:

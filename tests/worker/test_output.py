@@ -1,10 +1,12 @@
 import csv
 import io
+from dataclasses import replace
 
 import orjson
 import pytest
 
 from models.forms import Form
+from models.tasks import TASKS
 from worker.classify import classify_rows
 from worker.files import Row
 from worker.labelling import label
@@ -12,21 +14,27 @@ from worker.output.spreadsheet import HEADER, as_csv
 from worker.output.terminal import as_text
 from worker.posts import Post
 
-EMPTY = Form("m", (), "empty").filled(None, ())
+EMPTY = Form("m", TASKS, "empty")
 
 
-def table(verdict, text):
-    (row,) = csv.DictReader(io.StringIO((HEADER + as_csv([verdict], [text])).decode("utf-8-sig"), newline=""))
+def table(sheet, text, **extras):
+    written = HEADER + as_csv(sheet._replace(extras={0: extras}), [text])
+    (row,) = csv.DictReader(io.StringIO(written.decode("utf-8-sig"), newline=""))
     return row
 
 
 @pytest.fixture
-def verdict(classifier):
-    return label(classifier, [Post("7", "you are a total moron", None)]).as_dicts()[0]
+def sheet(classifier):
+    return label(classifier, [Post("7", "you are a total moron", None)])
 
 
-def test_each_score_is_under_its_own_name(verdict):
-    row = table(verdict | {"spans": [{"start": 0, "end": 2}, {"start": 3, "end": 7}]}, "आप कैसे हैं")
+@pytest.fixture
+def verdict(sheet):
+    return sheet.as_dicts()[0]
+
+
+def test_each_score_is_under_its_own_name(sheet, verdict):
+    row = table(sheet, "आप कैसे हैं", spans=[{"start": 0, "end": 2}, {"start": 3, "end": 7}])
     scores = verdict["aggression"]["scores"] | verdict["offense"]["scores"] | verdict["attributes"]
     assert {name: float(row[name]) for name in scores} == scores
     assert [row[name] for name in ("id", "text", "action", "offense", "target", "spans", "model")] == [
@@ -37,10 +45,16 @@ def test_each_score_is_under_its_own_name(verdict):
 
 
 @pytest.mark.parametrize("task", ["aggression", "offense", "attributes"])
-def test_a_task_that_the_bundle_lacks_is_left_empty(verdict, task):
-    row = table(verdict | {task: None}, "a")
+def test_a_task_that_the_bundle_lacks_is_left_empty(sheet, verdict, task):
+    form = replace(sheet.forms[0], tasks=tuple(each for each in TASKS if each.name != task))
+    row = table(sheet._replace(forms=[form]), "a")
     assert (row["toxicity" if task == "attributes" else task], row["model"]) == ("", verdict["model"])
     assert len(as_text([verdict | {task: None}], ["a"], False)) < len(as_text([verdict], ["a"], False))
+
+
+def test_a_post_that_was_not_scored_has_no_scores(sheet):
+    row = table(sheet._replace(forms=[EMPTY]), "")
+    assert {name: cell for name, cell in row.items() if cell} == {"id": "7", "status": "empty", "model": "m"}
 
 
 @pytest.mark.parametrize(
@@ -52,14 +66,14 @@ def test_a_task_that_the_bundle_lacks_is_left_empty(verdict, task):
         ("1+1=2, ok", "1+1=2, ok"),
     ],
 )
-def test_no_cell_is_a_formula(text, cell):
+def test_no_cell_is_a_formula(sheet, text, cell):
     meta = orjson.Fragment(orjson.dumps("=1"))
-    row = table(EMPTY | {"id": text, "meta": meta, "spans": [{"start": 0, "end": 99}]}, text)
+    row = table(sheet._replace(ids=[text]), text, meta=meta, spans=[{"start": 0, "end": 99}])
     assert (row["id"], row["text"], row["spans"], row["meta"]) == (cell, cell, cell, "'=1")
 
 
-def test_a_long_text_stays_in_one_cell():
-    assert table(EMPTY | {"id": "1"}, "😀" * 20_000)["text"] == "😀" * 16_000 + "…"
+def test_a_long_text_stays_in_one_cell(sheet):
+    assert table(sheet, "😀" * 20_000)["text"] == "😀" * 16_000 + "…"
 
 
 def test_a_readable_verdict_carries_none_of_the_posts_codes(verdict):

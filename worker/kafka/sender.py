@@ -1,11 +1,13 @@
 """Send records in record batches, and wait until every replica has them."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
 from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaProducer
+from aiokafka.producer.message_accumulator import BatchBuilder
 
 from worker.kafka.cluster import Topic, client_options, started
 from worker.kafka.partitions import partitions_of
@@ -29,6 +31,7 @@ def headers_size(headers: Headers) -> int:
 
 
 def new_producer(settings: Settings, *topics: Topic) -> AIOKafkaProducer:
+    partitions_of([b""], 1)  # So that its kernel doesn't compile while a batch waits, and heartbeats with it.
     batch_bytes = min(_MOST_BATCH_BYTES, *(topic.most_bytes for topic in topics))
     return AIOKafkaProducer(**client_options(settings), enable_idempotence=True, acks="all", max_batch_size=batch_bytes)
 
@@ -64,14 +67,21 @@ async def all_done(sends: Iterable[Awaitable[None]]) -> None:
 async def _send_to(
     producer: AIOKafkaProducer, topic: str, partition: int, records: list[Record], stored: list[Record] | None
 ) -> None:
-    batches = [producer.create_batch()]
-    for key, value, headers in records:
-        # A full batch answers None. An empty one takes a record of any size.
-        while batches[-1].append(timestamp=None, key=key, value=value, headers=headers) is None:
-            batches.append(producer.create_batch())
-    for batch in batches:
+    while records:
+        count = _fill(batch := producer.create_batch(), records)
         delivery = await producer.send_batch(batch, topic, partition=partition)
         await delivery
         if stored is not None:
-            stored += records[: batch.record_count()]
-            del records[: batch.record_count()]
+            stored += records[:count]
+        del records[:count]
+
+
+def _fill(batch: BatchBuilder, records: list[Record]) -> int:
+    """Return how many it took, which is at least one. Its own `append` spends half its time in Python."""
+    append, now, count = batch._builder.append, int(time.time() * 1000), 0
+    for key, value, headers in records:
+        if append(count, now, key, value, headers) is None:
+            break
+        count += 1
+    batch._relative_offset = count
+    return count

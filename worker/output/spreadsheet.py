@@ -4,64 +4,71 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
-from operator import itemgetter
+from collections.abc import Iterable
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import orjson
 
-from models.forms import Verdict
-from models.tasks import AGGRESSION, ATTRIBUTES, OFFENSE
+from models.questions import QUESTIONS
+from models.sheet import Sheet
+from models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE
 
-_AGGRESSION = ("aggression", *AGGRESSION.classes)
-_OFFENSE = ("offense", "type", "target", *OFFENSE.classes)
 _COLUMNS = (
     *("id", "text", "status", "language", "action", "reasons"),
-    *(*_AGGRESSION, *_OFFENSE, *ATTRIBUTES.classes),
+    *("aggression", *AGGRESSION.classes, "offense", "type", "target", *OFFENSE.classes, *ATTRIBUTES.classes),
     *("spans", "error", "model", "meta"),
 )
 HEADER = f"\ufeff{','.join(_COLUMNS)}\r\n".encode()  # Without the mark, Excel would not read Hindi as UTF-8.
 
-_AGGRESSION_SCORES, _OFFENSE_SCORES, _ATTRIBUTES = (
-    itemgetter(*task.classes) for task in (AGGRESSION, OFFENSE, ATTRIBUTES)
-)
 _MOST_UNITS = 32_000  # Of UTF-16. Past 32,767, Excel spills a cell's text into new cells.
 _CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 # Where Excel's list separator is not a comma, a cell can also start at these marks, whatever the quotes.
-_FORMULA = re.compile(r'([;\t\r\n])(?=(?:[^\S\t\r\n]|["\ufeff])*+[-=+@－＝＋＠])')
+_FORMULA = re.compile(r'[;\t\r\n](?=(?:[^\S\t\r\n]|["\ufeff])*+[-=+@－＝＋＠])')
 
 
-def as_csv(verdicts: list[Verdict], texts: list[str]) -> bytes:
+def as_csv(sheet: Sheet, texts: list[str]) -> bytes:
+    columns: dict[str, Iterable[Any]] = dict.fromkeys(_COLUMNS, repeat(None))
+    columns |= {"id": map(_inert, sheet.ids), "text": map(_inert, texts)}
+    columns |= {name: map(attrgetter(name), sheet.forms) for name in ("status", "language", "action", "model")}
+    columns |= {"reasons": [" ".join(form.reasons) for form in sheet.forms], **_answers(sheet), **_scores(sheet)}
+    if sheet.extras:
+        extras = [sheet.extras.get(row, {}) for row in range(len(texts))]
+        columns["spans"], columns["meta"] = map(_spans, extras, texts), map(_meta, extras)
+        columns["error"] = [fields.get("error") for fields in extras]
     table = io.StringIO()
-    csv.writer(table).writerows(map(_cells, verdicts, texts))
+    csv.writer(table).writerows(zip(*columns.values(), strict=False))
     return table.getvalue().encode()
 
 
-def _cells(verdict: Verdict, text: str) -> Iterator[Any]:
-    yield from (_inert(verdict["id"]), _inert(text), verdict["status"], verdict["language"], verdict["action"])
-    yield " ".join(verdict["reasons"])
-    if aggression := verdict["aggression"]:
-        yield from (aggression["label"], *_AGGRESSION_SCORES(aggression["scores"]))
-    else:
-        yield from [None] * len(_AGGRESSION)
-    if offense := verdict["offense"]:
-        yield from (offense["label"], offense["type"], offense["target"], *_OFFENSE_SCORES(offense["scores"]))
-    else:
-        yield from [None] * len(_OFFENSE)
-    yield from _ATTRIBUTES(verdict["attributes"]) if verdict["attributes"] else [None] * len(ATTRIBUTES.classes)
-    yield _inert(" | ".join(text[span["start"] : span["end"]] for span in verdict.get("spans", ())))
-    yield from (verdict.get("error"), verdict["model"], _inert(_meta(verdict)))
+def _answers(sheet: Sheet) -> dict[str, list[str]]:
+    return {
+        question.name: [form.answers[place] if form.answers else "" for form in sheet.forms]
+        for place, question in enumerate(QUESTIONS)
+        if question.task in sheet.tasks
+    }
 
 
-def _meta(verdict: Verdict) -> str:
-    source = orjson.dumps(verdict["meta"]).decode() if "meta" in verdict else ""
-    return json.loads(source) if source.startswith('"') else source
+def _scores(sheet: Sheet) -> dict[str, list[str]]:
+    numerals = sheet.numerals(str)
+    numerals[:, ~sheet.is_scored()] = ""
+    return {name: numerals[COLUMN[name]].tolist() for task in sheet.tasks for name in task.classes}
 
 
-def _inert(text: str) -> str:
+def _spans(fields: dict[str, Any], text: str) -> str | None:
+    return _inert(" | ".join(text[span["start"] : span["end"]] for span in fields.get("spans", ())))
+
+
+def _meta(fields: dict[str, Any]) -> str | None:
+    source = orjson.dumps(fields["meta"]).decode() if "meta" in fields else ""
+    return _inert(json.loads(source) if source.startswith('"') else source)
+
+
+def _inert(text: str | None) -> str | None:
     if not text:
         return text
-    text = _FORMULA.sub(r"\1'", "\n" + _CONTROLS.sub("\ufffd", text))[1:]
+    text = _FORMULA.sub(lambda mark: mark[0] + "'", "\n" + _CONTROLS.sub("\ufffd", text))[1:]
     if len(text) > _MOST_UNITS // 2 and len(units := text.encode("utf-16-le")) > 2 * _MOST_UNITS:
         return units[: 2 * _MOST_UNITS].decode("utf-16-le", "ignore") + "…"
     return text
