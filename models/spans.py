@@ -17,7 +17,7 @@ from models.tasks import COLUMN
 from models.text.lexicon import BLAME
 from models.text.scan import HASHTAG_WORD, SIGN, WORD
 from models.text.tokens import Tokens, passes, tokenise
-from models.text.words import FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
+from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
 from models.trees import parse_forest, raw_scores
 
 Span = dict[str, Any]
@@ -55,7 +55,8 @@ def word_features(tokens: Tokens, ensemble: Ensemble) -> Floats:
         odds: Floats = np.log(scores / (1 - scores))
         return odds
 
-    alone = logits(places, np.ones(len(places)))
+    distinct, which = _typed_alike(tokens)
+    alone = logits(distinct, np.ones(len(distinct)))[which]
     near, without = (logits(around[chosen], chosen.sum(axis=1)) for chosen in (in_post, others))
     own = np.column_stack([alone[:, 0], near[:, 0] - without[:, 0], tokens.traits[tokens.ids, BLAME]])
     _, firsts, post_of = np.unique(posts, return_index=True, return_inverse=True)
@@ -65,6 +66,14 @@ def word_features(tokens: Tokens, ensemble: Ensemble) -> Floats:
     sizes = np.column_stack([tokens.shapes[:, [LENGTH, SPAN_KIND]], np.bincount(post_of)[post_of]])
     parts = [alone, near, near - without, tokens.traits[tokens.ids], behind_best, *neighbours, sizes]
     return np.hstack(parts, dtype=np.float32)
+
+
+def _typed_alike(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+    """One token of each set that differ only in where they stand, and each token's set."""
+    extents = tokens.shapes[:, LAST_OFFSET] - tokens.shapes[:, FIRST_OFFSET]
+    rows = np.column_stack([tokens.ids, extents, *tokens.shapes.T[[LENGTH, CAPITALS, SPAN_KIND]]])
+    as_strings = rows.view(f"S{rows.shape[1] * rows.itemsize}")[:, 0]  # They sort far faster than rows.
+    return np.unique(as_strings, return_index=True, return_inverse=True)[1:]
 
 
 def mark(texts: Sequence[str], tokens: Tokens, scores: Floats, threshold: float) -> list[list[Span]]:
