@@ -11,7 +11,7 @@ import numpy as np
 from models.arrays import Chars, Flags, Floats, Ints
 from models.jit import helper, kernel
 from models.language.fasttext import FastText
-from models.text.alphabet import FOLDS, SPACE, class_of
+from models.text.alphabet import FOLDS, SPACE, class_of, code_of, is_alphanumeric
 from models.text.normalise import learnt_code_points
 from models.text.patterns import hashtag_end, link_end, mention_end
 from models.text.tokens import passes
@@ -22,7 +22,7 @@ DOUBTFUL, _FOREIGN, _DETECTOR_WEIGHT = 10.0, 12.0, 3.5
 _FEWEST_WORDS, _FEWEST_LETTERS_OF_OTHER_SCRIPTS, _CHARACTERS_READ = 4, 4, 400
 _CERTAIN = 0.9
 _STAND_IN = re.compile(r"\bURL\b")  # For a link, as some exports have it.
-_BLANK, _LINE_FEED = b" \n"
+_BLANK, _LINE_FEED, _W = b" \nw"
 _SURROGATES = (0xD800, 0xDFFF)
 # Latin, Devanagari and three kinds of styled Latin.
 _OUR_SCRIPTS = ((0, 0x36F), (0x900, 0x97F), (0x1D00, 0x2C00), (0xFF00, 0xFF60), (0x1D400, 0x1F200))
@@ -67,26 +67,43 @@ def _without_names(code_points: Chars, is_letter: Flags, lengths: Ints, folds: C
     says_enough = np.empty(len(lengths), np.bool_)
     for place, code_point in enumerate(code_points):
         chars[place] = folds[code_point, 0]
-    end = written = 0
+    start = written = 0
     for index, length in enumerate(lengths):
-        place, end, first = end, end + length, written
-        text, words, other_letters, has_letter = chars[:end], 0, 0, False
-        while place < end and written < first + _CHARACTERS_READ:
-            code, name_end = code_points[place], max(mention_end(text, place), hashtag_end(text, place))
-            name_end = max(name_end, link_end(text, place))
-            if name_end > place or class_of(text[place]) == SPACE or _SURROGATES[0] <= code <= _SURROGATES[1]:
-                lines[written], has_letter = _BLANK, False
-                written += written > first
-            else:
-                lines[written] = code
-                written += 1
-                if is_letter[place]:
-                    words, other_letters, has_letter = words + (not has_letter), other_letters + _is_other(code), True
-            place = max(name_end, place + 1)
-        says_enough[index] = words >= _FEWEST_WORDS or other_letters >= _FEWEST_LETTERS_OF_OTHER_SCRIPTS
-        lines[written] = _LINE_FEED
-        written += 1
+        text = slice(start, start + length)
+        size, says_enough[index] = _write_sample(code_points[text], chars[text], is_letter[text], lines[written:])
+        lines[written + size] = _LINE_FEED
+        start, written = start + length, written + size + 1
     return lines[:written], says_enough
+
+
+@helper
+def _write_sample(typed: Chars, folded: Chars, is_letter: Flags, sample: Chars) -> tuple[int, bool]:
+    place = size = words = other_letters = 0
+    is_in_word = False
+    while place < len(typed) and size < _CHARACTERS_READ:
+        code, name_end = typed[place], _name_end(folded, place)
+        if name_end > place or class_of(folded[place]) == SPACE or _SURROGATES[0] <= code <= _SURROGATES[1]:
+            sample[size], is_in_word = _BLANK, False
+            size += size > 0
+        else:
+            sample[size] = code
+            size += 1
+            if is_letter[place]:
+                words += not is_in_word
+                other_letters += _is_other(code)
+                is_in_word = True
+        place = max(name_end, place + 1)
+    return size, words >= _FEWEST_WORDS or other_letters >= _FEWEST_LETTERS_OF_OTHER_SCRIPTS
+
+
+@helper
+def _name_end(text: Chars, start: int) -> int:
+    """A link runs to the next space, as its path may be in any script. There is none in "awww.", though."""
+    ends_a_word = start > 0 and code_of(text[start]) == _W and is_alphanumeric(text[start - 1])
+    end = start if ends_a_word else link_end(text, start)
+    while start < end < len(text) and class_of(text[end]) != SPACE:
+        end += 1
+    return max(end, mention_end(text, start), hashtag_end(text, start))
 
 
 @helper

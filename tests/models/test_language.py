@@ -20,6 +20,7 @@ def verdict(classifier, text):
         (SPANISH, "es"),
         ("Die Kinder spielen heute den ganzen Nachmittag im Garten.", "de"),
         ("Сегодня очень хорошая погода", "ru"),
+        ("awww. पोखराबाट हिमाल एकदमै सफा देखियो।", "ne"),
         ("今天天气很好我们去公园吧", "zh"),
         ("आम्ही उद्या सकाळी लवकर पुण्याला जाणार आहोत", "mr"),
         (f"{SPANISH} \ud83d\x00\n{SPANISH}", "es"),
@@ -42,6 +43,9 @@ def test_another_language_is_named_and_not_scored(classifier, text, language):
         "❤️🏴\U000e0067\U000e0062\U000e0065\U000e006e\U000e0067\U000e007f+☪️",
         "bella vista 😍 😍 | 2024 ...",
         "#hola #amigos #fiesta #playa",
+        "awww.. slut bby omg ewww..",
+        "lol https://ru.wikipedia.org/wiki/Заглавная_страница",
+        "see:www.example.jp/wiki/東京タワー",
         f"I think that you will like it: {SPANISH}",
     ],
 )
