@@ -64,12 +64,12 @@ class Form:
     def template(self) -> bytes:
         """Its JSON, for `%` to fill with the id, the scores of `columns_shown`, and what comes after `model`."""
         with_gaps = orjson.dumps(self.filled(_GAP, [_GAP] * OUTPUTS)).replace(b"%", b"%%").replace(b"\0", b"%b")
-        unused_scores = b"" if self.answers else b"%.0b" * len(columns_shown(self.tasks))
+        unused_scores = b"" if self.answers else b"%.0b" * len(columns_shown(self.tasks))  # Cut to nothing.
         return with_gaps.removesuffix(b"}") + unused_scores + b"%b"
 
 
 @cache
 def columns_shown(tasks: tuple[Task, ...]) -> list[int]:
-    """In the order that a verdict has them."""
+    """In the order that a verdict has them, read from one whose scores are their own columns' numbers."""
     numbered = Form("", tasks, "", answers=("",) * len(QUESTIONS)).filled(None, range(OUTPUTS))
     return list(map(int, re.findall(rb"\d+", orjson.dumps(numbered))))

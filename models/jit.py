@@ -16,10 +16,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _cache_folder() -> Path | None:
-    # numba notices a change in a kernel's own file but not in the helpers that it calls,
-    # so the folder is named after every file that has a kernel.
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    digest = zlib.crc32(b"".join(source for source in sources if b"jit import" in source or b"numba" in source))
+    # numba notices a change in a kernel's own file but not in the helpers and constants that it imports,
+    # so the folder is named after the whole package.
+    digest = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
     folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("postwarden") / "kernels") / f"{digest:08x}"
     try:
         folder.mkdir(parents=True, exist_ok=True)

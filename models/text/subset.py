@@ -29,7 +29,8 @@ def _renumber(tokens: Tokens) -> tuple[Ints, Ints, Ints, Ints]:
     for passage, start in enumerate(tokens.starts):
         starts[passage] = count - max(end - start, 0)  # It may overlap the one before.
         for token in range(max(start, end), start + tokens.lengths[passage]):
-            word = kept_words[words] = tokens.ids[token]
+            word = tokens.ids[token]
+            kept_words[words] = word  # It stays only if it is new: a branch here would be guessed wrong too often.
             is_new = new_ids[word] == 0
             words += is_new
             new_ids[word] += is_new * words  # From 1.
