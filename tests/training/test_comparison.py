@@ -27,7 +27,7 @@ class Obedient:
         words = np.array([text.split()[self._place] for text in texts])
         scores = np.where(words == "allow", 0.1, 0.9)[:, None].repeat(OUTPUTS, axis=1)
         return SimpleNamespace(
-            tasks=self._tasks,
+            forms=SimpleNamespace(tasks=self._tasks),
             scored=SimpleNamespace(scores=scores, empty=words == "", foreign=words == "hola"),
             answers={question.name: (words != "allow").astype(int) for question in QUESTIONS},
             rulings=[(None if word == "hola" else str(word), ()) for word in words],

@@ -119,7 +119,7 @@ def test_mentions_are_split_only_where_the_recipe_says(paper_bundle, bundle):
 def test_each_voters_trees_read_only_its_own_network(paper_bundle):
     (forests,) = load_bundle(paper_bundle("camsterdam"))[0].stacker.forests.values()
     first, width = 14 + 25, 14 + 64  # After the blend and the hand features.
-    copies = [set((forest.features[forest.features >= first] - first) // width) & {0, 1, 2} for forest in forests]
+    copies = [set((forest.columns[forest.columns >= first] - first) // width) & {0, 1, 2} for forest in forests]
     assert copies == [{0}, {1}, {2}]
 
 
