@@ -48,6 +48,7 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
 
     async def take(self, milliseconds: int, most: int) -> list[ConsumerRecord]:
         """A partition with no usable offset starts at its earliest record. aiokafka would do that in silence."""
+        self.resume(*self.paused())
         try:
             fetched = await self.getmany(timeout_ms=milliseconds, max_records=most)
         except NoOffsetForPartitionError as error:
@@ -75,6 +76,12 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
         """Not the last record plus one: transaction markers and aborted records take up offsets too."""
         consumed = self._subscription.subscription.assignment.all_consumed_offsets()
         return {partition: position.offset for partition, position in consumed.items()}
+
+    def pause_if_caught_up(self) -> None:
+        """Until the next `take`. A fetch made now would miss the posts that come meanwhile, and delay them a batch."""
+        positions = self.positions()
+        if all(position >= (self.last_stable_offset(each) or 0) for each, position in positions.items()):
+            self.pause(*positions)
 
     async def places(self, partitions: Collection[TopicPartition]) -> Offsets:
         """Where the group would go on from, as the broker has it. Asking does not join the group."""

@@ -51,6 +51,8 @@ class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
         moved = dict(self._consumer.positions().items() - self._handed_out.items()) if self.is_member else {}
         if not records and not moved:
             return None
+        if records and self.is_member:
+            self._consumer.pause_if_caught_up()
         self._handed_out |= moved
         self._uncommitted += 1
         self._settled.clear()

@@ -1,0 +1,39 @@
+import asyncio
+
+from tests.integration.harness import publish_many
+from worker.kafka.consumer import GroupConsumer
+from worker.kafka.reader import Reader
+from worker.settings import Settings
+
+
+def read(topics, between):
+    """The sizes of two batches. `between` is called in a thread, while the first is in hand."""
+
+    async def fetch(reader):
+        while not ((batch := await reader.fetch()) and batch.records):
+            if batch:
+                await reader.commit(batch.offsets)
+        return len(batch.records)
+
+    async def run():
+        async with asyncio.timeout(60), GroupConsumer(Settings(topics.brokers), topics.group) as consumer:
+            with Reader(consumer, topics.input) as reader:
+                first = await fetch(reader)
+                await asyncio.to_thread(between, consumer)
+                return first, await fetch(reader)
+
+    return asyncio.run(run())
+
+
+def test_a_batch_has_all_that_came_while_the_last_was_in_hand(topics):
+    topics.create(topics.input)
+    publish_many(topics, 1)
+    assert read(topics, lambda _: [publish_many(topics, count) for count in (2, 3)]) == (1, 5)
+
+
+def test_a_backlog_is_still_fetched_ahead(topics):
+    topics.create(topics.input)
+    publish_many(topics, 5000)
+    paused = []
+    read(topics, lambda consumer: paused.extend(consumer.paused()))
+    assert not paused
