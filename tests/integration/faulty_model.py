@@ -4,15 +4,15 @@ import asyncio
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 from aiokafka import AIOKafkaConsumer
-from aiokafka.producer.message_accumulator import BatchBuilder
 
 from models.classifier import Classifier
 from postwarden.cli import main
 
 cues, classify, getmany = Path(sys.argv.pop(1)), Classifier.classify, AIOKafkaConsumer.getmany
-append = BatchBuilder.append
 
 
 def classify_or_fail(self, texts):
@@ -35,11 +35,7 @@ async def getmany_or_stick(self, **options):
     return await getmany(self, **options)
 
 
-def append_a_second_old(self, **record):
-    """So that a topic which takes no record from the past refuses every one, however quickly it is sent."""
-    return append(self, **record | {"timestamp": int(time.time() - 1) * 1000})
-
-
-BatchBuilder.append = append_a_second_old
+# So that a topic which takes no record from the past refuses every one, however quickly it is sent.
+mock.patch("worker.kafka.sender.time", SimpleNamespace(time=lambda: time.time() - 1)).start()
 Classifier.classify, AIOKafkaConsumer.getmany = classify_or_fail, getmany_or_stick
 main()
