@@ -36,6 +36,8 @@ if _CACHE:
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
+    has_grown = False
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """numba's own readies the whole compiler, which is half of a start. Machine code needs only the runtime."""
         rtsys.initialize(context)
@@ -49,6 +51,12 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # A full disk, say. It only makes the next start slow.
             super().save_overload(signature, compiled)
+            _QuickCache.has_grown = True
+
+
+def has_stored_kernels() -> bool:
+    """Whether this process has compiled any that the next one need not."""
+    return _QuickCache.has_grown
 
 
 def kernel(function: Function) -> Function:

@@ -11,6 +11,7 @@ from aiokafka.errors import InvalidSessionTimeoutError
 
 from models.errors import PostwardenError, SettingError
 from worker.feeds.formats import DECODERS
+from worker.first_start import start_again_if_compiled
 from worker.isolation import BrokenModelError, GuardedModel
 from worker.kafka.cluster import explained_errors
 from worker.kafka.consumer import GroupConsumer
@@ -18,6 +19,7 @@ from worker.kafka.delivery import Receipts
 from worker.kafka.disposal import disposable
 from worker.kafka.headers import tolerate_bad_header_names
 from worker.kafka.loop import ConsumeLoop
+from worker.kafka.partitions import partitions_of
 from worker.kafka.reader import Reader
 from worker.kafka.records import process
 from worker.kafka.sender import new_producer
@@ -50,6 +52,7 @@ async def run_worker(settings: Settings) -> None:
 
             on_stop_signal(on_signal)
             worker = _Worker(settings, stop)
+            await start_again_if_compiled(settings)
             await worker.run()
     except TimeoutError:
         if worker and worker.has_clients:
@@ -68,6 +71,7 @@ class _Worker:
         self._vitals, self._receipts = Vitals(settings, serve_metrics(settings)), Receipts()
         self._classifier = load_classifier(settings)
         self._model = GuardedModel(self._classifier, settings.most_model_failures)
+        partitions_of([b""], 1)  # So that its kernel doesn't compile while a batch waits, and heartbeats with it.
         # Off the event loop, so that heartbeats go on. One thread, so that a batch never overlaps one given up.
         self._thread = ThreadPoolExecutor(1, "classify")
         self.has_clients = False

@@ -31,7 +31,6 @@ def headers_size(headers: Headers) -> int:
 
 
 def new_producer(settings: Settings, *topics: Topic) -> AIOKafkaProducer:
-    partitions_of([b""], 1)  # So that its kernel doesn't compile while a batch waits, and heartbeats with it.
     batch_bytes = min(_MOST_BATCH_BYTES, *(topic.most_bytes for topic in topics))
     return AIOKafkaProducer(**client_options(settings), enable_idempotence=True, acks="all", max_batch_size=batch_bytes)
 
