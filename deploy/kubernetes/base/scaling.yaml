@@ -19,7 +19,7 @@ spec:
         bootstrapServersFromEnv: POSTWARDEN_BROKERS
         consumerGroupFromEnv: POSTWARDEN_GROUP
         topicFromEnv: POSTWARDEN_INPUT_TOPIC
-        lagThreshold: "30000" # For each replica: about a second of its work.
+        lagThreshold: "30000" # For each replica: a second or two of its work.
         offsetResetPolicy: earliest # As the worker does, so that a new group's backlog counts.
         version: 2.1.0 # The oldest protocol that Kafka 4 supports. KEDA's default is older.
 ---
