@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -73,8 +74,8 @@ def helper(function: Function) -> Function:
 
 
 def allocator(function: Function) -> Function:
-    """A helper that makes an array."""
-    return cast(Function, numba.njit(**_FOR_KERNELS | {"_nrt": True})(function))
+    """A helper that makes an array. Python may call it too, and then runs it as it is written."""
+    return cast(Function, register_jitable(**_FOR_KERNELS | {"_nrt": True})(function))
 
 
 def routine(function: Function) -> Function:

@@ -4,7 +4,6 @@ BLAS would do, but for two things. A recurrence makes very many small products, 
 repacking the weights. And BLAS adds in an order that depends on the batch's shape, while a post's scores must not.
 """
 
-import math
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -63,19 +62,15 @@ def aligned(values: NDArray[Number]) -> NDArray[Number]:
     return copy
 
 
-def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Number]) -> NDArray[Number]:
-    """A load that straddles two cache lines costs double."""
-    size = math.prod(shape) * dtype.itemsize
-    room = np.empty(size + _CACHE_LINE, np.uint8)
-    skip = -room.ctypes.data % _CACHE_LINE
-    return room[skip : skip + size].view(dtype).reshape(shape)
-
-
 @allocator
-def aligned_zeros(size: int, dtype: type[Number]) -> NDArray[Number]:
-    room = np.zeros(size + _CACHE_LINE, dtype)
-    skip = (_CACHE_LINE - np.int64(room.ctypes.data) % _CACHE_LINE) // room.itemsize
-    return room[skip : skip + size]
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Number] | type[Number]) -> NDArray[Number]:
+    """A load that straddles two cache lines costs double."""
+    size = 1
+    for length in shape:  # numba has no math.prod.
+        size *= length
+    room = np.empty(size + _CACHE_LINE, dtype)
+    skip = -np.int64(room.ctypes.data) % _CACHE_LINE // room.itemsize
+    return room[skip : skip + size].reshape(shape)
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from models.arrays import Floats, Ints
 from models.features.bags import Bags, prefetch
 from models.jit import allocator, helper, kernel
-from models.matmul import TILE_ROWS, WHOLE, Dense, Number, PairedDense, aligned_zeros, apply_into, dot
+from models.matmul import TILE_ROWS, WHOLE, Dense, Number, PairedDense, aligned_empty, apply_into, dot
 from models.tasks import OUTPUTS
 
 Shorts = NDArray[np.int16]
@@ -65,7 +65,7 @@ def gru_logits(passages: Bags, longest_first: NDArray[np.intp], word_gates: Shor
     step, width = _Step(latest, latest.view(np.int32), from_state, gates), len(layers.hidden.layer.bias)
     head = _Head(pooled, pooled.view(np.int32), _tile_of(width, np.int32), _tile_of(width, np.float32))
     states = _tile_of(2 * (longest + 1) * units, np.float32).reshape(2, longest + 1, TILE_ROWS, units)
-    weights, pools = np.empty(longest, np.float32), _tile_of(units, np.float32)
+    weights, pools = np.empty(longest, np.float32), aligned_empty((3, units), np.float32)
     tile, logits = _tile_of(len(layers.output.bias), np.float32), np.empty((len(longest_first), OUTPUTS), np.float32)
     for first in range(0, len(longest_first), TILE_ROWS):
         group = longest_first[first : first + TILE_ROWS]
@@ -83,7 +83,9 @@ def gru_logits(passages: Bags, longest_first: NDArray[np.intp], word_gates: Shor
 
 @allocator
 def _tile_of(width: int, dtype: type[Number]) -> NDArray[Number]:
-    return aligned_zeros(TILE_ROWS * width, dtype).reshape(TILE_ROWS, width)
+    tile = aligned_empty((TILE_ROWS, width), dtype)
+    tile[:] = 0
+    return tile
 
 
 @helper

@@ -104,7 +104,7 @@ def find_or_keep(words: Words, candidate: int, slots: Ints, first_choices: int) 
 
 @helper
 def _same(first: Chars, second: Chars) -> bool:
-    for index in range(min(len(first), len(second))):  # Leaving early keeps it from being vectorised, to no gain.
+    for index in range(min(len(first), len(second))):  # Leaving early stops vectorising, which slows short words.
         if first[index] != second[index]:
             return False
     return len(first) == len(second)
