@@ -48,7 +48,6 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
 
     async def take(self, milliseconds: int, most: int) -> list[ConsumerRecord]:
         """A partition with no usable offset starts at its earliest record. aiokafka would do that in silence."""
-        self.resume(*self.paused())
         try:
             fetched = await self.getmany(timeout_ms=milliseconds, max_records=most)
         except NoOffsetForPartitionError as error:
@@ -77,9 +76,8 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
         consumed = self._subscription.subscription.assignment.all_consumed_offsets()
         return {partition: position.offset for partition, position in consumed.items()}
 
-    def pause_if_caught_up(self) -> None:
-        """Until the next `take`. A fetch made now would miss the posts that come meanwhile, and delay them a batch."""
-        positions = self.positions()
+    def pause_if_caught_up(self, positions: Offsets) -> None:
+        """A fetch made now would miss the posts that come during this batch, and delay them by another."""
         if all(position >= (self.last_stable_offset(each) or 0) for each, position in positions.items()):
             self.pause(*positions)
 

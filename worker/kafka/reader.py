@@ -46,13 +46,15 @@ class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def fetch(self) -> Batch | None:
         """Pass each batch to `commit`, in order. None if nothing came for a moment."""
+        self._consumer.resume(*self._consumer.paused())
         records = await self._records()
         # Nothing from taking the records to here lets another task run, so no rebalance can come between.
-        moved = dict(self._consumer.positions().items() - self._handed_out.items()) if self.is_member else {}
+        positions = self._consumer.positions() if self.is_member else {}
+        moved = dict(positions.items() - self._handed_out.items())
         if not records and not moved:
             return None
-        if records and self.is_member:
-            self._consumer.pause_if_caught_up()
+        if records:
+            self._consumer.pause_if_caught_up(positions)
         self._handed_out |= moved
         self._uncommitted += 1
         self._settled.clear()
