@@ -1,9 +1,11 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+UV := PYTHON='$(PYTHON)' scripts/uv.sh
+INSTALL := $(UV) pip install --quiet --python .venv --only-binary :all: --compile-bytecode
+PINNED := --constraint constraints.txt
 
-.PHONY: demo test soak setup stack bench
+.PHONY: demo test soak setup stack bench upgrade
 
 demo: .venv/.base stack
 	@$(BIN)/postwarden demo
@@ -22,7 +24,7 @@ soak: setup
 setup: .venv/.every-extra stack
 
 bench: setup
-	$(INSTALL) '.[bench]'
+	$(INSTALL) --editable '.[bench]' # Not pinned: the peer asks for its own scikit-learn.
 	$(BIN)/python -m benchmarks.peers --data $(DATA)
 	$(BIN)/python -m benchmarks.speed --data $(DATA)
 	$(BIN)/python -m benchmarks.interfaces --data $(DATA)
@@ -39,13 +41,21 @@ stack: .venv/.base
 	@scripts/install-programs.sh
 	@$(BIN)/postwarden stack --fetch-only
 
-.venv/.base: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "postwarden needs Python 3.11 or later: run make PYTHON=python3.11")'
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Python's venv is missing: run sudo apt-get install python3-venv" >&2; exit 1; }
-	$(PYTHON) -m venv .venv
-	$(INSTALL) .
+upgrade: .venv/.python
+	$(UV) pip compile pyproject.toml --extra dev --only-binary :all: --python-version "$$(cat .python-version)" \
+		--no-annotate --custom-compile-command 'make upgrade' > .venv/pins
+	grep -Ev '^(cuda-|nvidia-|triton=)' .venv/pins > constraints.txt # torch chooses its own CUDA libraries.
+
+.venv/.python: .python-version
+	@PYTHON='$(PYTHON)' scripts/create-venv.sh
+	@touch $@
+
+.venv/.base: .venv/.python pyproject.toml constraints.txt
+	@echo "Installing postwarden into .venv" >&2
+	@$(INSTALL) $(PINNED) --editable .
 	@touch $@
 
 .venv/.every-extra: .venv/.base
-	$(INSTALL) '.[gpu,train,dev]'
+	@echo "Installing torch and the other extras into .venv" >&2
+	@$(INSTALL) $(PINNED) --editable '.[dev]'
 	@touch $@

@@ -22,7 +22,7 @@ from training.labelled import Labelled, read_labelled, read_table
 from training.recipe_files import load_adapt_recipe
 from training.sources import read_source, read_teacher
 
-Decisions = dict[str, bool]  # For each text: whether it is removed.
+type Decisions = dict[str, bool]  # For each text: whether it is removed.
 _LABELS, _MOST_LOSS = 2000, 0.02
 _TEACHER = ("teacher/en_posts.csv.gz", "teacher/hi.csv.gz")
 _DEV = ("trac1-en", "trac1-hi", "olid", "olid", "olid", "jigsaw")  # For each of FLOORS.

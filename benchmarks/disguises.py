@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from random import Random
 
-Disguise = Callable[[str, Random], str]
+type Disguise = Callable[[str, Random], str]
 _WORD = re.compile(r"(?<![@#&\w/\u0900-\u0963])(?!URL\b|https?:)[A-Za-z\u0900-\u0963]+")
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _LEET = {"a": "4@", "e": "3", "i": "1!", "o": "0", "s": "5$", "t": "7"}

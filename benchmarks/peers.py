@@ -20,7 +20,7 @@ from models.classifier import Classifier
 from training.labelled import read_labelled
 from training.sources import read_source
 
-Scorer = Callable[[list[str]], np.ndarray]
+type Scorer = Callable[[list[str]], np.ndarray]
 OURS = "postwarden classify"
 _BERT, _BERT_BATCH, _BERT_TAKES_ONE_IN = "unitary/toxic-bert", 32, 50
 

@@ -2,14 +2,14 @@
 #   docker build -f deploy/Dockerfile -t postwarden .
 #   docker build -f deploy/Dockerfile -t postwarden-gpu --build-arg EXTRAS=gpu .
 # torch's wheels bring CUDA with them, so both forms share one base.
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 ARG EXTRAS=""
 WORKDIR /src
 COPY . .
 RUN python -m venv /opt/postwarden \
     && /opt/postwarden/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp postwarden
 COPY --from=build /opt/postwarden /opt/postwarden
 ENV PATH=/opt/postwarden/bin:$PATH

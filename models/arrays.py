@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Ints = NDArray[np.int32]
-Bytes = NDArray[np.uint8]
-Chars = NDArray[np.uint32]
-Flags = NDArray[np.bool_]
-Hashes = NDArray[np.uint64]
-Tensors = dict[str, NDArray[Any]]
-Later = Callable[[], Floats]  # Waits for what a GPU is still working out.
+type Floats = NDArray[np.float32]
+type Ints = NDArray[np.int32]
+type Bytes = NDArray[np.uint8]
+type Chars = NDArray[np.uint32]
+type Flags = NDArray[np.bool_]
+type Hashes = NDArray[np.uint64]
+type Tensors = dict[str, NDArray[Any]]
+type Later = Callable[[], Floats]  # Waits for what a GPU is still working out.
 
 
 def awaited(values: Floats | Later) -> Floats:

@@ -92,7 +92,7 @@ def load_bundle(folder: Path) -> tuple[Bundle, str]:
         if manifest["hash"] != _content_hash(manifest):
             raise _damaged(folder, f"{MANIFEST} does not match its hash")
         return _assemble(folder, manifest), _label(manifest)
-    except (KeyError, TypeError, ValueError, SafetensorError):
+    except KeyError, TypeError, ValueError, SafetensorError:
         raise _damaged(folder, f"{MANIFEST} can't be read, or does not describe the files") from None
 
 

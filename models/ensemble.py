@@ -19,7 +19,7 @@ from models.tasks import OUTPUTS
 from models.text.tokens import CHARACTERS_A_PASS, Tokens, passes, tokenise
 
 # Sees each pass of a batch in turn, and gives the tokens to score. A text that is left with none counts as empty.
-Screen = Callable[[Sequence[str], Tokens], Tokens]
+type Screen = Callable[[Sequence[str], Tokens], Tokens]
 
 _HINDI_MARGIN = 1.2  # English is the likelier beforehand, which settles words of both languages, such as "hi".
 

@@ -16,7 +16,7 @@ _SHORTEST, _LONGEST, _OVERLAP = 4, 24, 8  # Of a sentence, in tokens. One that r
 _STOPS = tuple(map(ROLES.index, ("full_stop", "exclamation", "question")))
 _SUSPECT = -0.7  # The scout's logit for toxicity.
 
-Scout = Callable[[Tokens], Floats]  # A cheap member's logits.
+type Scout = Callable[[Tokens], Floats]  # A cheap member's logits.
 
 
 def with_excerpts(tokens: Tokens, scout: Scout | None) -> tuple[Tokens, NDArray[np.bool_]]:

@@ -11,7 +11,7 @@ import orjson
 from models.questions import QUESTIONS
 from models.tasks import OUTPUTS, TASKS, Task
 
-Verdict = dict[str, Any]
+type Verdict = dict[str, Any]
 _GAP = orjson.Fragment(b"\0")  # JSON has no NUL of its own.
 
 

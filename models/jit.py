@@ -5,15 +5,13 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _cache_folder() -> Path | None:
@@ -60,7 +58,7 @@ def has_stored_kernels() -> bool:
     return _QuickCache.has_grown
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, so heartbeats go on meanwhile."""
     compiled = numba.njit(nogil=True, **_ARITHMETIC)(function)
     if _CACHE:
@@ -68,16 +66,16 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It can't allocate, and so skips reference counting."""
     return cast(Function, numba.njit(forceinline=True, **_FOR_KERNELS)(function))
 
 
-def allocator(function: Function) -> Function:
+def allocator[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper that makes an array. Python may call it too, and then runs it as it is written."""
     return cast(Function, register_jitable(**_FOR_KERNELS | {"_nrt": True})(function))
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper that is too long to copy into each caller: that would take half a minute to compile."""
     return cast(Function, numba.njit(**_FOR_KERNELS)(function))

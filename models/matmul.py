@@ -4,7 +4,7 @@ BLAS would do, but for two things. A recurrence makes very many small products, 
 repacking the weights. And BLAS adds in an order that depends on the batch's shape, while a post's scores must not.
 """
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -21,8 +21,6 @@ _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else codegen.
 TILE_ROWS, TILE_COLUMNS = 4, 64 if "+avx512f" in _FEATURES else 16
 _CACHE_LINE = 64
 WHOLE = 1 << 14
-
-Number = TypeVar("Number", bound=np.generic)
 
 
 class Dense(NamedTuple):
@@ -55,7 +53,7 @@ def paired_dense(weight: Floats, bias: Floats) -> PairedDense:
     return PairedDense(Dense(aligned(pairs.T), aligned(whole_bias)), np.float32(1 / (scale * WHOLE)))
 
 
-def aligned(values: NDArray[Number]) -> NDArray[Number]:
+def aligned[Number: np.generic](values: NDArray[Number]) -> NDArray[Number]:
     """A copy."""
     copy = aligned_empty(values.shape, values.dtype)
     copy[...] = values
@@ -63,7 +61,9 @@ def aligned(values: NDArray[Number]) -> NDArray[Number]:
 
 
 @allocator
-def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Number] | type[Number]) -> NDArray[Number]:
+def aligned_empty[Number: np.generic](
+    shape: tuple[int, ...], dtype: np.dtype[Number] | type[Number]
+) -> NDArray[Number]:
     """A load that straddles two cache lines costs double."""
     size = 1
     for length in shape:  # numba has no math.prod.

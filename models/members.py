@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 HASHTAGS = "hashtags"
 
 # From passages and their hand features to a row for each: logits for every class, or features for the stacker's trees.
-TextMember = Callable[[Tokens, Floats], Floats | Later]
+type TextMember = Callable[[Tokens, Floats], Floats | Later]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class StackerInputs(NamedTuple):
 
 
 class Members:
-    def __init__(self, stored: list[StoredMember], device: str = CPU, context: "ContextEncoder | None" = None) -> None:
+    def __init__(self, stored: list[StoredMember], device: str = CPU, context: ContextEncoder | None = None) -> None:
         """`context` is the GRU's own encoder, if it is loaded already."""
         try:
             loaded = [(member, _load(member, device, context)) for member in stored if member.kind != HASHTAGS]
@@ -88,7 +88,7 @@ class Members:
         """The hashtag member, if there is one, is last."""
         if not self.hashtags:
             return StackerInputs(reading.logits, reading.features, reading.features[:, :0])
-        count = max(reading.posts.max(initial=0), reading.tag_posts.max(initial=0)) + 1
+        count = int(max(reading.posts.max(initial=0), reading.tag_posts.max(initial=0))) + 1
         given = self.hashtags.read(reading.tag_posts, reading.tag_hashes, count, fresh)[reading.posts]
         if self.hashtags.gives_features:
             features = np.hstack([reading.features, given])
@@ -106,7 +106,7 @@ def _is_hashed(member: StoredMember) -> bool:
     return "table" in member.tensors
 
 
-def _load(member: StoredMember, device: str, context: "ContextEncoder | None") -> TextMember:
+def _load(member: StoredMember, device: str, context: ContextEncoder | None) -> TextMember:
     """What the default bundle doesn't use is imported only if need be, as the base install lacks its libraries."""
     model: Any
     match member.kind:
@@ -128,7 +128,7 @@ def _load(member: StoredMember, device: str, context: "ContextEncoder | None") -
     return run
 
 
-def _load_gru(member: StoredMember, device: str, context: "ContextEncoder | None") -> Any:
+def _load_gru(member: StoredMember, device: str, context: ContextEncoder | None) -> Any:
     options, is_lone = GruOptions(**member.options), not any("/" in name for name in member.tensors)
 
     def through_torch(chosen: str) -> Any:

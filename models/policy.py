@@ -26,7 +26,7 @@ _SIGNAL_COLUMNS = np.array([COLUMN[name] for name in (*_ATTRIBUTES, "NOT", "OAG"
 _OFFENSE = SIGNALS.index("offense")
 _TASK_OF = dict.fromkeys(_ATTRIBUTES, ATTRIBUTES) | {"offense": OFFENSE, "overt_aggression": AGGRESSION}
 
-Ruling = tuple[str | None, tuple[str, ...]]  # An action and its reasons.
+type Ruling = tuple[str | None, tuple[str, ...]]  # An action and its reasons.
 
 
 class Policy:

@@ -34,7 +34,7 @@ class Sheet(NamedTuple):
         return _numerals(kind).take((self.scores.T * _STEPS + 0.5).astype(np.intp))
 
     def as_dicts(self) -> list[Verdict]:
-        verdicts = list(map(Form.filled, self.forms, self.ids, self.scores.tolist()))
+        verdicts = list(map(Form.filled, self.forms, self.ids, self.scores.tolist(), strict=True))
         for row, fields in self.extras.items():
             verdicts[row] |= fields
         return verdicts
@@ -47,13 +47,13 @@ class Sheet(NamedTuple):
                 endings[row] = b",%b%b" % (orjson.dumps(fields)[1:-1], endings[row])
         scores = map(self.numerals(bytes).tolist().__getitem__, columns_shown(self.tasks))
         values = zip(map(orjson.dumps, self.ids), *scores, endings, strict=False)
-        return list(map(mod, [form.template for form in self.forms], values))
+        return list(map(mod, [form.template for form in self.forms], values, strict=True))
 
-    def followed_by(self, other: "Sheet") -> "Sheet":
+    def followed_by(self, other: Sheet) -> Sheet:
         extras = self.extras | {len(self.ids) + row: fields for row, fields in other.extras.items()}
         return Sheet([*self.ids, *other.ids], self.forms + other.forms, np.vstack([self.scores, other.scores]), extras)
 
-    def only(self, rows: list[int]) -> "Sheet":
+    def only(self, rows: list[int]) -> Sheet:
         extras = {new: self.extras[old] for new, old in enumerate(rows) if old in self.extras}
         return Sheet([self.ids[row] for row in rows], [self.forms[row] for row in rows], self.scores[rows], extras)
 

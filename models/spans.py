@@ -20,7 +20,7 @@ from models.text.tokens import Tokens, passes, tokenise
 from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
 from models.trees import parse_forest, raw_scores
 
-Span = dict[str, Any]
+type Span = dict[str, Any]
 _REACH = 3  # Tokens on each side.
 _SIGNALS = [COLUMN[name] for name in ("toxicity", "NOT", "insult", "profanity", "threat", "identity_attack")]
 _REST_OF_LETTER = re.compile(r"(?:(?<=&)(?:amp;)*#?\w+;)?[\u0300-\u036f\ufe0f]*")  # An entity, or accents.
@@ -85,7 +85,7 @@ def mark(texts: Sequence[str], tokens: Tokens, scores: Floats, threshold: float)
     for token in np.flatnonzero((scores > 0) & (scores >= np.minimum(threshold, _RUNNER_UP * best[posts]))):
         start, last = tokens.shapes[token, [FIRST_OFFSET, LAST_OFFSET]].tolist()
         spans[posts[token]].append({"start": start, "end": last + 1, "score": round(float(scores[token]), 4)})
-    return list(map(merged, texts, spans))
+    return list(map(merged, texts, spans, strict=True))
 
 
 def merged(text: str, spans: list[Span]) -> list[Span]:

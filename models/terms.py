@@ -12,7 +12,7 @@ from models.text.scan import LINK, MENTION, SIGN
 from models.text.tokens import Tokens, passes, tokenise
 from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, SPAN_KIND
 
-Extent = tuple[int, int]  # Of some characters in a text. The end is exclusive.
+type Extent = tuple[int, int]  # Of some characters in a text. The end is exclusive.
 _STAND_IN = "."  # What the members read in an allowed term's place.
 
 

@@ -47,9 +47,9 @@ def parse_forest(text: str) -> Forest:
     if "\naverage_output" in text:  # A random forest.
         values *= outputs / len(trees)
     leaves = values[np.arange(len(trees))[:, None, None], (~children).clip(min=0)] * (children < 0)
-    columns, features = np.unique(features, return_inverse=True)
+    columns, places = np.unique(features, return_inverse=True)
     children = (children + 1).clip(min=0)
-    return Forest(outputs, columns, splits, features.astype(np.int32), _rounded_down(thresholds), children, leaves)
+    return Forest(outputs, columns, splits, places.astype(np.int32), _rounded_down(thresholds), children, leaves)
 
 
 def _rounded_down(thresholds: NDArray[np.float64]) -> Floats:

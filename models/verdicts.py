@@ -51,7 +51,7 @@ class Verdicts:
 
     def as_sheet(self, ids: Sequence[str | None]) -> Sheet:
         combinations = np.ravel_multi_index((self.scored.hindi, *self.answers.values()), _SHAPE)
-        forms = list(map(self.forms.scored, self.rulings, combinations.tolist()))
+        forms = list(map(self.forms.scored, self.rulings, combinations.tolist(), strict=True))
         for post in self.scored.empty.nonzero()[0].tolist():
             forms[post] = self.forms.unscored("empty")
         for post, language in self.foreign_languages.items():

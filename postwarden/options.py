@@ -11,7 +11,7 @@ import click
 from models.files.columns import FILE_FORMATS, Columns
 from worker.settings import SASL_SETTINGS, TLS_SETTINGS, Settings, flag, variable
 
-Command = Callable[..., Any]
+type Command = Callable[..., Any]
 MODEL = ("model", "device", "policy", "explain", "redis_url")
 METRICS = ("metrics_port", "metrics_host", "stall_timeout")
 CLUSTER = ("brokers", "partitions", "security_protocol", *TLS_SETTINGS, *SASL_SETTINGS)

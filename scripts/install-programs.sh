@@ -1,5 +1,5 @@
 #!/bin/sh
-# Install Java 17 or later and redis-server if they are missing: Debian's builds where we may, else conda-forge's.
+# Install Java 25 or later and redis-server if they are missing: Debian's builds where we may, else conda-forge's.
 set -eu
 prefix="$PWD/.venv/programs"
 PATH="$prefix/bin:$PATH"
@@ -7,7 +7,7 @@ PATH="$prefix/bin:$PATH"
 find_missing() {
     debian="" conda=""
     java_version=$(java -version 2>&1 | sed -n 's/.*version "\([0-9]*\).*/\1/p')
-    if [ "${java_version:-0}" -lt 17 ]; then debian=" default-jre-headless" conda=" openjdk=21"; fi
+    if [ "${java_version:-0}" -lt 25 ]; then debian=" openjdk-25-jre-headless" conda=" openjdk=25"; fi
     if ! command -v redis-server >/dev/null; then debian="$debian redis-server" conda="$conda redis-server"; fi
     [ -n "$debian" ] || exit 0
 }
@@ -17,7 +17,10 @@ if command -v apt-get >/dev/null; then
     [ "$(id -u)" = 0 ] && sudo="" || sudo="sudo -n"
     if $sudo true 2>/dev/null; then
         echo "Installing$debian" >&2
-        { $sudo apt-get update -qq && $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $debian; } >/dev/null || true
+        $sudo apt-get update -qq >/dev/null || true
+        for package in $debian; do # One at a time, as Debian 12 has Redis but no Java 25.
+            $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$package" >/dev/null || true
+        done
         find_missing
     fi
 fi
@@ -30,8 +33,8 @@ for tool in micromamba mamba conda; do
     fi
 done
 if [ "$(uname)" = Darwin ]; then
-    echo "Java 17 or later and Redis are needed: run brew install --cask temurin && brew install redis" >&2
+    echo "Java 25 or later and Redis are needed: run brew install --cask temurin && brew install redis" >&2
 else
-    echo "Java 17 or later and Redis are needed: run sudo apt-get install$debian" >&2
+    echo "Java 25 or later and Redis are needed: run sudo apt-get install$debian" >&2
 fi
 exit 1

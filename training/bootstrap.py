@@ -8,7 +8,7 @@ from models.arrays import Floats
 from training.labelled import UNLABELLED
 from training.metrics import Matrix, aucs
 
-Interval = tuple[float, float]
+type Interval = tuple[float, float]
 _RESAMPLES = 1000
 _COUNTS_AT_ONCE = 1 << 20
 

@@ -24,8 +24,8 @@ _ACTIONS = (ALLOW, "review", "block", "none")  # A post in an unsupported langua
 _RESAMPLES, _COUNTS_AT_ONCE = 1000, 1 << 20
 
 # Takes how many times each row counts, for each of several resamples. Gives NaN for one that has no such figure.
-_Measure = Callable[[Matrix], Matrix]
-_Measures = dict[tuple[str, str], _Measure]  # By what is measured, and how.
+type _Measure = Callable[[Matrix], Matrix]
+type _Measures = dict[tuple[str, str], _Measure]  # By what is measured, and how.
 
 
 @dataclass(frozen=True)

@@ -33,12 +33,12 @@ class Examples:
     weights: Floats
 
     @classmethod
-    def of(cls, rows: Rows, lexicon: Lexicon) -> "Examples":
+    def of(cls, rows: Rows, lexicon: Lexicon) -> Examples:
         tokens = tokenise(rows.texts, lexicon)
         posts, first_passages = np.unique(tokens.posts, return_index=True)
         return cls(tokens.only(first_passages.astype(np.int32)), rows.targets[posts], rows.weights[posts])
 
-    def only(self, chosen: Ints) -> "Examples":
+    def only(self, chosen: Ints) -> Examples:
         return Examples(self.tokens.only(chosen), self.targets[chosen], self.weights[chosen])
 
     @cached_property

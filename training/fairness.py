@@ -18,7 +18,7 @@ class Tally:
     flagged: int = 0
     sentences: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(self.flagged + other.flagged, self.sentences + other.sentences)
 
     @property

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 class Fitted:
     members: list[StoredMember]
     without_fold: list[list[StoredMember]]  # For each fold, if the stacker's rows are out of fold.
-    context: "ContextEncoder | None"
+    context: ContextEncoder | None
 
 
 def fit_members(recipe: Recipe, materials: Materials) -> Fitted:

@@ -31,7 +31,7 @@ class Stack:
     views: Flags = field(default_factory=lambda: np.ones((1, 0), bool))  # For each voter: the features it may use.
 
     @classmethod
-    def joined(cls, parts: list["Stack"]) -> "Stack":
+    def joined(cls, parts: list[Stack]) -> Stack:
         columns = zip(*((part.logits, part.features, part.targets, part.weights) for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 
@@ -39,10 +39,10 @@ class Stack:
     def tasks(self) -> list[Task]:
         return taught_tasks(self.targets)
 
-    def rows(self, chosen: np.ndarray) -> "Stack":
+    def rows(self, chosen: np.ndarray) -> Stack:
         return Stack(self.logits[chosen], self.features[chosen], self.targets[chosen], self.weights[chosen], self.views)
 
-    def labelled_for(self, task: Task) -> "Stack":
+    def labelled_for(self, task: Task) -> Stack:
         return self.rows(np.flatnonzero(~np.isnan(self.targets[:, task.columns]).all(axis=1)))
 
     def slopes(self, task: Task, logits: Floats) -> tuple[Floats, Floats]:
@@ -117,7 +117,7 @@ def _fit_task_blend(stack: Stack, task: Task) -> Floats:
             axis=1
         )
         slope, _ = stack.slopes(task, blended)
-        return loss / total, np.concatenate([np.einsum("rc,rmc->m", slope, logits), slope.sum(axis=0)]) / total
+        return float(loss / total), np.concatenate([np.einsum("rc,rmc->m", slope, logits), slope.sum(axis=0)]) / total
 
     start = np.concatenate([np.full(members, 1 / members), np.zeros(len(task.classes))])
     bounds = [(0, None)] * members + [(None, None)] * len(task.classes)

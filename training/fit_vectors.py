@@ -52,7 +52,7 @@ def _read(file: Path, most_words: int) -> Tensors:
             vectors = load_facebook_vectors(str(file))
         else:
             vectors = KeyedVectors.load_word2vec_format(str(file), limit=most_words)
-    except (ValueError, EOFError, AssertionError, NotImplementedError, MemoryError, struct.error):
+    except ValueError, EOFError, AssertionError, NotImplementedError, MemoryError, struct.error:
         raise SettingError(f"can't read {file} as fastText's vectors: give a whole .bin or .vec file") from None
     return _commonest(vectors, most_words)
 

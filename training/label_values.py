@@ -15,7 +15,7 @@ UNLABELLED = -1
 ANSWERS = {question.name: tuple(question.answers) for question in QUESTIONS} | dict.fromkeys(
     ATTRIBUTES.classes, ("0", "1")
 )
-Meanings = dict[str, int]  # Each way to write a label, and its place in ANSWERS.
+type Meanings = dict[str, int]  # Each way to write a label, and its place in ANSWERS.
 
 _BLANKS = dict.fromkeys(("", "NULL", "NA", "N/A", "#N/A", "NAN"), UNLABELLED)
 _YES_OR_NO = {"0": 0, "1": 1, "FALSE": 0, "TRUE": 1, "NO": 0, "YES": 1}

@@ -31,8 +31,8 @@ _OLID_TESTS = {"testset-levela": "offense", "testset-levelb": "type", "testset-l
 _PLAIN_COLUMNS = ("label", "decision")
 _EVERYDAY_WORDS = ("type", "target")  # Many files have a column of that name which is no label.
 
-_Numbered = list[tuple[int, Fields]]
-_LabelColumns = dict[str, tuple[str, Meanings]]  # For each column: its question, and what its values mean.
+type _Numbered = list[tuple[int, Fields]]
+type _LabelColumns = dict[str, tuple[str, Meanings]]  # For each column: its question, and what its values mean.
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Labelled:
     texts: list[str]
     labels: dict[str, NDArray[np.int8]]  # For every key of ANSWERS: each row's answer, or UNLABELLED.
 
-    def where(self, chosen: Iterable[bool]) -> "Labelled":
+    def where(self, chosen: Iterable[bool]) -> Labelled:
         rows = np.flatnonzero(np.fromiter(chosen, bool))
         labels = {name: answers[rows] for name, answers in self.labels.items()}
         return Labelled([self.ids[row] for row in rows], [self.texts[row] for row in rows], labels)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats
 
-Matrix = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+type Matrix = NDArray[np.float64]
+type Flags = NDArray[np.bool_]
 _BINS = 10
 
 

@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 
 def train(recipes: list[Recipe], data: Path, out: Path) -> str:
     """Write the first recipe's bundle, with the others' scores in its card, and return its label."""
-    progress, encoders = Progress(out), Encoders()
+    progress = Progress(out)
+    encoders: Encoders = {}
     if progress.is_resumed:
         log.info("Resuming: the steps that an earlier run finished are not repeated")
     for variant in recipes[1:]:

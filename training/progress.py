@@ -34,7 +34,7 @@ class Progress:
         path = self._folder / f"{fingerprint(version('postwarden'), *inputs)}.safetensors"
         try:
             return safetensors.load(path.read_bytes())
-        except (FileNotFoundError, SafetensorError):  # A power cut can leave a file empty.
+        except FileNotFoundError, SafetensorError:  # A power cut can leave a file empty.
             content = safetensors.save({name: np.ascontiguousarray(values) for name, values in work().items()})
         self._folder.mkdir(exist_ok=True)
         write_whole(path, content)

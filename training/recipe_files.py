@@ -3,7 +3,7 @@
 import tomllib
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,7 +13,6 @@ from training.adapting.recipe import AdaptRecipe
 from training.recipe import Learner, Recipe
 
 RECIPES = Path(__file__).with_name("recipes")
-_Kind = TypeVar("_Kind", Recipe, AdaptRecipe)
 
 
 def load_adapt_recipe(name_or_path: str) -> AdaptRecipe | None:
@@ -80,7 +79,7 @@ def _with_whole_candidates(table: dict[str, Any]) -> dict[str, Any]:
     return table
 
 
-def _checked(kind: type[_Kind], table: dict[str, Any], where: str) -> _Kind:
+def _checked[Kind: (Recipe, AdaptRecipe)](kind: type[Kind], table: dict[str, Any], where: str) -> Kind:
     try:
         return TypeAdapter(kind).validate_python(table)
     except ValidationError as error:

@@ -18,16 +18,16 @@ class Rows:
     targets: Floats  # NaN where a row has no label.
     weights: Floats
 
-    def take(self, chosen: np.ndarray) -> "Rows":
+    def take(self, chosen: np.ndarray) -> Rows:
         return Rows([self.texts[row] for row in chosen], self.targets[chosen], self.weights[chosen])
 
-    def sample(self, share: float, random: np.random.Generator) -> "Rows":
+    def sample(self, share: float, random: np.random.Generator) -> Rows:
         return self.take(np.flatnonzero(random.random(len(self.texts)) < share))
 
-    def harmless(self) -> "Rows":
+    def harmless(self) -> Rows:
         return self.take(np.flatnonzero(self.targets[:, [COLUMN["NAG"], COLUMN["NOT"]]].min(axis=1) > _HARMLESS))
 
-    def rewritten(self, rewrite: Callable[[str], str | None]) -> "Rows":
+    def rewritten(self, rewrite: Callable[[str], str | None]) -> Rows:
         """Under the same labels. A row that `rewrite` has nothing for is left out."""
         texts = list(map(rewrite, self.texts))
         kept = np.flatnonzero([text is not None for text in texts])

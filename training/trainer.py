@@ -20,7 +20,7 @@ from training.recipe import ContextRecipe, Schedule
 if TYPE_CHECKING:
     from models.gru.context import ContextEncoder
 
-Encoders = dict[str, tuple[Tensors, "ContextEncoder"]]  # A recipe's variants share them, and what they remember.
+type Encoders = dict[str, tuple[Tensors, ContextEncoder]]  # A recipe's variants share them, and what they remember.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Trainer:
     fit: Callable[[Ints], Tensors] | None  # One copy's weights, from the examples with these numbers.
     shared: Tensors = field(default_factory=dict)  # What every copy uses, and no label went into.
     gives_features: bool = False
-    context: "ContextEncoder | None" = None
+    context: ContextEncoder | None = None
 
     def member(self, copies: list[Tensors]) -> StoredMember:
         if self.kind == "gru" and len(copies) > 1:
@@ -55,7 +55,7 @@ class Materials:
     def examples(self, schedule: Schedule | None) -> Examples:
         return self._examples[schedule.labels if schedule else "people"]
 
-    def encoder(self, recipe: ContextRecipe) -> tuple[Tensors, "ContextEncoder"]:
+    def encoder(self, recipe: ContextRecipe) -> tuple[Tensors, ContextEncoder]:
         from training.frozen_encoder import freeze  # It needs transformers.
 
         if repr(recipe) not in self.encoders:

@@ -20,7 +20,7 @@ from training.progress import Progress
 from training.recipe import Recipe
 from training.sources import folds_of
 
-Predictor = Callable[[Floats, Floats], Floats]  # From members' logits and features to logits.
+type Predictor = Callable[[Floats, Floats], Floats]  # From members' logits and features to logits.
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from worker.collector import collect_rarely
 from worker.posts import Deleted, InvalidPost, Post
 from worker.settings import Settings
 
-Decoded = Post | InvalidPost | Deleted | None  # None is a tombstone.
+type Decoded = Post | InvalidPost | Deleted | None  # None is a tombstone.
 
 
 def load_classifier(settings: Settings) -> Classifier:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import orjson
 
@@ -42,15 +42,14 @@ class Skipped:
     """A feed's event that is about no post."""
 
 
-Event = Post | InvalidPost | Deleted | Skipped
-_Made = TypeVar("_Made")
+type Event = Post | InvalidPost | Deleted | Skipped
 
 
 def decode_post(raw: bytes) -> Post | InvalidPost:
     return decode_with(make_post, raw)
 
 
-def decode_with(make: Callable[[Any, bytes | None], _Made], raw: bytes) -> _Made | InvalidPost:
+def decode_with[Made](make: Callable[[Any, bytes | None], Made], raw: bytes) -> Made | InvalidPost:
     """`make` is given the parsed record and the JSON of its `meta`, and may raise InvalidPost."""
     if len(raw) > MOST_BYTES:
         return InvalidPost(*TOO_LARGE)
@@ -107,7 +106,7 @@ def _parse_quickly(raw: bytes) -> tuple[Any, bytes | None] | None:
         if type(fields) is not dict:
             return fields, None
         meta = orjson.dumps(fields["meta"]) if "meta" in fields else None
-    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+    except orjson.JSONDecodeError, orjson.JSONEncodeError:
         return None
     return None if type(fields.get("id")) is float or (meta and _MAYBE_FLOAT.search(meta)) else (fields, meta)
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-Advance = Callable[[int, int], None]  # Takes the rows just done, and the place that has been reached.
+type Advance = Callable[[int, int], None]  # Takes the rows just done, and the place that has been reached.
 
 
 @contextmanager

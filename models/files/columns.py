@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 FILE_FORMATS = ("auto", "jsonl", "json", "csv", "tsv", "lines")
 PUBLIC_NAMES = {
@@ -16,7 +15,6 @@ PUBLIC_NAMES = {
     "obscene": "profanity",
     "identity_hate": "identity_attack",
 }
-_Value = TypeVar("_Value")
 
 
 def plain_name(name: str) -> str:
@@ -57,7 +55,7 @@ class Renamer:
         self._theirs: list[str] = []
         self._ours: list[str] = []
 
-    def __call__(self, fields: Mapping[str, _Value]) -> dict[str, _Value]:
+    def __call__[Value](self, fields: Mapping[str, Value]) -> dict[str, Value]:
         if (theirs := list(fields)) != self._theirs:
             self._theirs, self._ours = theirs, self._columns.our_names(theirs)
         return dict(zip(self._ours, fields.values(), strict=True))

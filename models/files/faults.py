@@ -14,7 +14,7 @@ class BadRow(NamedTuple):
         return f"{self.code}: {self.detail}"
 
 
-Refuse = Callable[[int, BadRow], None]  # Is told a bad row's number.
+type Refuse = Callable[[int, BadRow], None]  # Is told a bad row's number.
 
 TOO_LARGE = BadRow("record_too_large", f"the limit is {MOST_BYTES} bytes")
 NOT_UTF8 = BadRow("invalid_utf8", 'the row is not UTF-8: save the file as UTF-8 (in Excel, as "CSV UTF-8")')

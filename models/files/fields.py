@@ -8,7 +8,7 @@ from models.files.columns import Columns, Renamer
 from models.files.faults import MOST_BYTES, NO_ID, NO_TEXT, NOT_UTF8, TOO_LARGE, BadRow
 from models.files.reader import JsonRows, open_rows
 
-Fields = dict[str, str]
+type Fields = dict[str, str]
 
 
 def read_fields(path: Path, columns: Columns) -> Iterator[tuple[int, Fields | BadRow]]:
@@ -36,7 +36,7 @@ def _of_json(raw: bytes, rename: Renamer, columns: Columns) -> Fields | BadRow:
         parsed = json.loads(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         return NOT_UTF8
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return BadRow("invalid_json", "the row is not JSON: mend it")
     if type(parsed) is not dict:
         return BadRow("not_an_object", 'a row is a JSON object, such as {"text": "hello"}')

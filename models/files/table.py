@@ -9,7 +9,7 @@ from models.errors import PostwardenError
 from models.files.faults import MOST_BYTES, NOT_UTF8, TOO_LARGE, BadRow
 from models.files.header import Header
 
-Cells = tuple[int, list[str] | BadRow]  # With the row's number.
+type Cells = tuple[int, list[str] | BadRow]  # With the row's number.
 
 _TOO_LARGE_MARK = "\ud800"  # Stands for a line over the limit. No bytes decode to it.
 _DAMAGE = re.compile("[\ud800-\udfff]")

@@ -33,7 +33,7 @@ class Reader:
     """All that a bundle's networks share, and that none of them learns."""
 
     def __init__(
-        self, options: GruOptions, vectors: WordVectors | None = None, context: "ContextEncoder | None" = None
+        self, options: GruOptions, vectors: WordVectors | None = None, context: ContextEncoder | None = None
     ) -> None:
         self._options, self._vectors, self.context = options, vectors, context
         self.table_rows = (options.words == "tuned") * (len(vectors) + 1) if vectors else options.buckets

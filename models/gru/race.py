@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 _TRIALS = 3  # The best counts, as a first call sets things up.
 _TOKENS_WORTH_A_GPU = 1_000_000  # Starting one takes seconds.
 
-Runner = Callable[[Tokens, Floats], Floats | Later]
+type Runner = Callable[[Tokens, Floats], Floats | Later]
 
 
 class Quicker:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from models.arrays import Floats, Ints
 from models.features.bags import Bags, prefetch
 from models.jit import allocator, helper, kernel
-from models.matmul import TILE_ROWS, WHOLE, Dense, Number, PairedDense, aligned_empty, apply_into, dot
+from models.matmul import TILE_ROWS, WHOLE, Dense, PairedDense, aligned_empty, apply_into, dot
 from models.tasks import OUTPUTS
 
-Shorts = NDArray[np.int16]
+type Shorts = NDArray[np.int16]
 
 # A word's gates are kept in 16 bits, from -32 to 32. They saturate well within that.
 _GATE_STEPS, _GATE_STEP, _MOST_STEPS = np.float32(1024), np.float32(1 / 1024), np.float32(32767)
@@ -82,7 +82,7 @@ def gru_logits(passages: Bags, longest_first: NDArray[np.intp], word_gates: Shor
 
 
 @allocator
-def _tile_of(width: int, dtype: type[Number]) -> NDArray[Number]:
+def _tile_of[Number: np.generic](width: int, dtype: type[Number]) -> NDArray[Number]:
     tile = aligned_empty((TILE_ROWS, width), dtype)
     tile[:] = 0
     return tile

@@ -24,7 +24,7 @@ VECTORS, CONTEXT, COPY = "vectors", "context", "copy{}"  # Groups of tensors. A 
 _STEPS_A_CALL = {"cpu": 1 << 11, "cuda": 1 << 15}
 
 
-def load_reader(options: GruOptions, tensors: Tensors, device: str, context: "ContextEncoder | None" = None) -> Reader:
+def load_reader(options: GruOptions, tensors: Tensors, device: str, context: ContextEncoder | None = None) -> Reader:
     """`context` is the tensors' own encoder, if it is loaded already."""
     if not context and (encoder := within(CONTEXT, tensors)):
         from models.gru.context import ContextEncoder
@@ -38,7 +38,7 @@ class TorchGru:
     """One network, or several copies that were trained apart."""
 
     def __init__(
-        self, options: GruOptions, tensors: Tensors, device: str, context: "ContextEncoder | None" = None
+        self, options: GruOptions, tensors: Tensors, device: str, context: ContextEncoder | None = None
     ) -> None:
         torch.set_num_threads(1)  # Workers scale by processes, whose threads would spin against each other's.
         self.as_on_a_gpu = device != CPU

@@ -21,7 +21,7 @@ class Edges(NamedTuple):
     hashes: Hashes
     to_tag: NDArray[np.bool_]
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Edges":
+    def where(self, chosen: NDArray[np.bool_]) -> Edges:
         return Edges(self.posts[chosen], self.hashes[chosen], self.to_tag[chosen])
 
 

@@ -12,7 +12,7 @@ from models.options import HashtagOptions
 from models.tasks import OUTPUTS
 
 # Newer vectors than the bundle's: a row for each of these distinct tags, and zeros where there is none.
-FreshVectors = Callable[[Hashes], Floats]
+type FreshVectors = Callable[[Hashes], Floats]
 
 
 class HashtagModel:

@@ -73,4 +73,4 @@ class LanguageScreen:
         # A lone word may be that language's own, as French "retard" is.
         divisors = np.array([1 if " " in text else OUT_OF_CONTEXT for text in texts], np.float32)
         scores = with_odds_divided(alone.scores, divisors)
-        return {post: (scores[rows], alone.hindi[rows].mean() > 0.5) for post, rows in ours.items()}
+        return {post: (scores[rows], bool(alone.hindi[rows].mean() > 0.5)) for post, rows in ours.items()}

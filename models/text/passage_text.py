@@ -30,4 +30,4 @@ def typed_tokens(tokens: Tokens) -> list[list[str]]:
 
 
 def _slices(tokens: Tokens) -> list[slice]:
-    return list(map(slice, tokens.starts.tolist(), (tokens.starts + tokens.lengths).tolist()))
+    return list(map(slice, tokens.starts.tolist(), (tokens.starts + tokens.lengths).tolist(), strict=True))

@@ -29,11 +29,11 @@ class Tags(NamedTuple):
     def names_of(self, hashes: Hashes) -> list[str]:
         """Without the #."""
         text = (self.chars & CODE_BITS).tobytes().decode("utf-32-le", "surrogatepass")
-        names = map(slice, (self.starts + 1).tolist(), self.ends.tolist())
+        names = map(slice, (self.starts + 1).tolist(), self.ends.tolist(), strict=True)
         places = dict(zip(self.hashes.tolist(), names, strict=True))
         return [text[places[tag]] for tag in hashes.tolist()]
 
-    def only(self, kept: Flags) -> "Tags":
+    def only(self, kept: Flags) -> Tags:
         return Tags(
             self.posts[kept], self.hashes[kept], self.opaque[kept], self.starts[kept], self.ends[kept], self.chars
         )

@@ -37,7 +37,7 @@ class Tokens(NamedTuple):
         posts: Ints = self.posts[np.searchsorted(self.starts, np.arange(len(self.ids)), "right") - 1]
         return posts
 
-    def only(self, passages: Ints) -> "Tokens":
+    def only(self, passages: Ints) -> Tokens:
         return self._replace(starts=self.starts[passages], lengths=self.lengths[passages], posts=self.posts[passages])
 
 

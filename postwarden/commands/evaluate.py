@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _PACKAGED = "packaged"
 _MOST_SHOWN = 200  # Characters of a changed post.
-_Files = list[tuple[str, "Labelled"]]  # With their names.
+type _Files = list[tuple[str, Labelled]]  # With their names.
 
 
 class _Folder(click.Path):
@@ -126,7 +126,7 @@ def _compare(settings: Settings, folders: list[Path | None], files: _Files, as_j
             click.echo("\n  ".join([name, *side_by_side(comparison), *_change_lines(comparison.changes)]))
 
 
-def _change_lines(changes: list["Change"]) -> Iterator[str]:
+def _change_lines(changes: list[Change]) -> Iterator[str]:
     from worker.output.terminal import without_codes
 
     for change in changes:

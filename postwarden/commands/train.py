@@ -89,7 +89,7 @@ def _train(recipe: str, data: Path, out: Path, variant: str | None, vectors: Pat
     log.info("Wrote %s to %s. Its README.md has the scores on dev", pipeline.train(recipes, data, out), out)
 
 
-def _adapt(recipe: "AdaptRecipe", data: Path, out: Path, columns: Columns, settings: Settings) -> None:
+def _adapt(recipe: AdaptRecipe, data: Path, out: Path, columns: Columns, settings: Settings) -> None:
     from training.labelled import read_labelled
 
     if data.is_dir():

@@ -19,7 +19,7 @@ _ABUSE = ("severe_toxicity", "threat", "insult", "identity_attack")  # Profanity
 _KEPT = 0.05  # The most that a kept post should score.
 _LEAST_REMOVED = 0.3  # Of the rows' weight. The packaged thresholds were chosen on sets with about this share.
 
-Chances = dict[str, Matrix]  # For each label: each passage's chance of each answer.
+type Chances = dict[str, Matrix]  # For each label: each passage's chance of each answer.
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from training.augmenting.routes import Leg
 from training.augmenting.sentences import peel, split_sentences
 
 log = logging.getLogger(__name__)
-Translate = Callable[[Sequence[str]], list[str]]
+type Translate = Callable[[Sequence[str]], list[str]]
 
 
 class Translation(NamedTuple):

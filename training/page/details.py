@@ -11,7 +11,7 @@ from training.labelled import ANSWERS, UNLABELLED
 from training.metrics import Bin, calibration_bins, share
 from training.outcome import Outcome, YesOrNo, yes_or_no_labels
 
-Line = list[tuple[float, float]]
+type Line = list[tuple[float, float]]
 _THRESHOLDS = np.linspace(0, 1, 101).tolist()
 _ERRORS_SHOWN = 8
 

@@ -29,7 +29,7 @@ def open_redis(url: str, seconds_to_wait: float) -> Redis:
         redis.connection_pool.connection_class(**options)  # Refuses an unknown option now, without connecting.
         if "path" not in options:
             int(urlsplit(url).path.strip("/") or 0)  # The library would use database 0 without a word.
-    except (ValueError, TypeError, exceptions.RedisError):
+    except ValueError, TypeError, exceptions.RedisError:
         raise SettingError(
             f"--redis-url must be such as redis://HOST:6379/0, or rediss:// for TLS and its options; {_ENCODING}"
         ) from None

@@ -64,7 +64,7 @@ class Pace:
                     self._heads = await client.end_offsets(partitions)
                 else:
                     await client.topics()  # Only to see that Kafka is there.
-        except (KafkaError, TimeoutError):
+        except KafkaError, TimeoutError:
             KAFKA_UP.set(0)
             self._health.unready("can't reach Kafka")
             return

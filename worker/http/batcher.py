@@ -12,7 +12,7 @@ from models.forms import Verdict
 from worker.http.replies import Refusal, unavailable
 from worker.posts import InvalidPost, Post
 
-Posts = Sequence[Post | InvalidPost]
+type Posts = Sequence[Post | InvalidPost]
 
 # Work is counted in characters. A full batch is a few milliseconds of it, which is all that a small request waits.
 _WORK_A_POST, _WORK_A_BATCH, _SMALL_WORK = 64, 16_384, 4096

@@ -26,7 +26,7 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
         self.pipeline.clear()  # They refer back to us, and we seldom collect cycles.
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         if self._is_refused:
             return
         if self.timeout_keep_alive_task:  # It was idle.
@@ -62,7 +62,7 @@ class Connection(HttpToolsProtocol):
         self._last_progress = self.loop.time()
         super().on_response_complete()
 
-    def _parse(self, data: bytes) -> None:
+    def _parse(self, data: bytes | memoryview) -> None:
         """Java's client offers HTTP/2 with each request, and the parser then skips the body. So we drop the offer."""
         while True:
             try:

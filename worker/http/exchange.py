@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -19,7 +18,6 @@ from worker.posts import InvalidPost, Post
 
 _PIECE = 64 << 10
 _DECODER = ThreadPoolExecutor(1, "decode")
-_Decoded = TypeVar("_Decoded")
 
 
 class Exchange(Request):
@@ -27,7 +25,7 @@ class Exchange(Request):
         super().__init__(scope, receive, send)
         self._share, self._is_read = share, False
 
-    async def read(self, decode: Callable[[bytes], _Decoded]) -> _Decoded:
+    async def read[Decoded](self, decode: Callable[[bytes], Decoded]) -> Decoded:
         body = await self._whole_body()
         if self._share.is_large:  # Megabytes of odd JSON can take most of a second.
             return await asyncio.get_running_loop().run_in_executor(_DECODER, decode, body)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-Schema = dict[str, Any]
+type Schema = dict[str, Any]
 
 
 def field(kind: str | list[str], description: str, **rules: Any) -> Schema:

@@ -82,7 +82,7 @@ def _config(app: App) -> uvicorn.Config:
 def _listen(host: str, port: int) -> socket.socket:
     try:
         found = socket.getaddrinfo(host.strip("[]") or "0.0.0.0", port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise SettingError("--host is no known address: give one such as 127.0.0.1 or 0.0.0.0, with no port") from None
     family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
     try:

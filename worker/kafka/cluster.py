@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import aiokafka.admin.client
 import aiokafka.client
@@ -31,8 +31,6 @@ _IF_UNREACHABLE = "check --brokers, or start one with `postwarden stack`"
 _IF_ADVERTISED_UNREACHABLE = "the cluster gives that address for a broker, so check its advertised.listeners"
 _IF_DENIED = "grant the ACL rights in docs/security.md"
 
-Client = TypeVar("Client", bound=AIOKafkaConsumer | AIOKafkaProducer)
-
 
 @dataclass(frozen=True)
 class Topic:
@@ -46,7 +44,7 @@ def client_options(settings: Settings) -> dict[str, Any]:
 
 
 @asynccontextmanager
-async def started(client: Client) -> AsyncIterator[Client]:
+async def started[Client: AIOKafkaConsumer | AIOKafkaProducer](client: Client) -> AsyncIterator[Client]:
     """Like the client's own `async with`, whose stop hangs or raises CancelledError once the broker has gone."""
     try:
         await client.start()
@@ -61,7 +59,7 @@ def explained_errors(settings: Settings) -> Iterator[None]:
         yield
     except UnusableBrokerError as error:
         raise PostwardenError(error.args[0]) from None
-    except (errors.KafkaConnectionError, TimeoutError):
+    except errors.KafkaConnectionError, TimeoutError:
         raise PostwardenError(f"can't reach Kafka at {settings.brokers}: {_IF_UNREACHABLE}") from None
     except errors.TopicAuthorizationFailedError as error:
         topic = f"topic {error.args[0]}" if error.args and isinstance(error.args[0], str) else "a topic"
@@ -100,7 +98,7 @@ async def open_admin(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
             await admin.start()
             await _keep_to_a_live_broker(admin._client)
             yield admin
-    except (errors.KafkaConnectionError, errors.NodeNotReadyError, errors.RequestTimedOutError, TimeoutError):
+    except errors.KafkaConnectionError, errors.NodeNotReadyError, errors.RequestTimedOutError, TimeoutError:
         if cause := await _why_unusable(admin, settings):
             raise UnusableBrokerError(cause) from None
         raise

@@ -14,7 +14,7 @@ from worker.settings import Settings
 
 log = logging.getLogger(__name__)
 
-Offsets = dict[TopicPartition, int]
+type Offsets = dict[TopicPartition, int]
 
 # The group waits this long for a member to finish its batch. aiokafka's ten seconds would evict a slow one.
 SECONDS_TO_REBALANCE = 300

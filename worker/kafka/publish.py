@@ -16,7 +16,7 @@ from worker.logs import log_kafka_errors
 from worker.posts import InvalidPost, Post, encode_post
 from worker.settings import Settings
 
-Refuse = Callable[[int, InvalidPost], None]
+type Refuse = Callable[[int, InvalidPost], None]
 SECONDS_TO_STORE = 60  # One batch. An idempotent producer would retry for ever.
 
 

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 # Kafka's own limits count compressed bytes, so they bound neither a batch's memory nor its time.
 _MOST_RECORDS, _MOST_BYTES, _RECORDS_A_STEP = 2000, 2 << 20, 40
 
-Holding = Callable[[set[TopicPartition] | None], None]
+type Holding = Callable[[set[TopicPartition] | None], None]
 
 
 class Batch(NamedTuple):
@@ -38,7 +38,7 @@ class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
         self.is_member = False
         consumer.subscribe([topic], listener=self)
 
-    def __enter__(self) -> "Reader":
+    def __enter__(self) -> Reader:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -64,7 +64,7 @@ class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
         try:
             if offsets:
                 await self._consumer.commit(offsets)
-        except (CommitFailedError, IllegalStateError):
+        except CommitFailedError, IllegalStateError:
             log.warning("The group moved on before a commit, so the partitions' new owner will repeat that batch")
         self._uncommitted -= 1
         if not self._uncommitted:

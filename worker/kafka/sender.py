@@ -13,8 +13,8 @@ from worker.kafka.cluster import Topic, client_options, started
 from worker.kafka.partitions import partitions_of
 from worker.settings import Settings
 
-Headers = list[tuple[str, bytes | None]]
-Record = tuple[bytes | None, bytes | None, Headers]  # Key, value and headers.
+type Headers = list[tuple[str, bytes | None]]
+type Record = tuple[bytes | None, bytes | None, Headers]  # Key, value and headers.
 
 _MOST_BATCH_BYTES = 1 << 19
 _BATCH_OVERHEAD, _HEADER_OVERHEAD = 100, 10  # Upper bounds, from Kafka's record format.

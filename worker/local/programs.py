@@ -17,15 +17,15 @@ log = logging.getLogger(__name__)
 
 KAFKA_VERSION = "4.4.0"
 _KAFKA = f"org.apache.kafka:kafka_2.13:{KAFKA_VERSION}+org.slf4j:slf4j-simple:1.7.36"  # Without a logger it is mute.
-_OLDEST_JAVA = 17
+_OLDEST_JAVA = 25
 
 
 def java() -> str:
-    program = _find("java", "default-jre-headless")
+    program = _find("java", f"openjdk-{_OLDEST_JAVA}-jre-headless")
     banner = subprocess.run([program, "-version"], capture_output=True, text=True, check=False).stderr
     if not (version := re.search(r'version "(\d+)', banner)) or int(version[1]) < _OLDEST_JAVA:
         raise PostwardenError(
-            f"Kafka needs Java {_OLDEST_JAVA} or later, and {program} is not: "
+            f"the local stack needs Java {_OLDEST_JAVA} or later, and {program} is not: "
             "install a newer one, or run `make setup` in a checkout"
         )
     return program

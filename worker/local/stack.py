@@ -115,7 +115,7 @@ async def _kafka_answers(brokers: str) -> bool:
     try:
         await client.bootstrap()
         return bool(client.cluster.brokers())
-    except (KafkaError, OSError):
+    except KafkaError, OSError:
         return False
     finally:
         await client.close()

@@ -35,7 +35,7 @@ def as_csv(sheet: Sheet, texts: list[str]) -> bytes:
     columns |= {"reasons": [" ".join(form.reasons) for form in sheet.forms], **_answers(sheet), **_scores(sheet)}
     if sheet.extras:
         extras = [sheet.extras.get(row, {}) for row in range(len(texts))]
-        columns["spans"], columns["meta"] = map(_spans, extras, texts), map(_meta, extras)
+        columns["spans"], columns["meta"] = map(_spans, extras, texts, strict=True), map(_meta, extras)
         columns["error"] = [fields.get("error") for fields in extras]
     table = io.StringIO()
     csv.writer(table).writerows(zip(*columns.values(), strict=False))

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from models.tasks import ATTRIBUTES
 from worker.http.perspective.errors import PerspectiveError, invalid_request
@@ -13,7 +13,6 @@ from worker.http.perspective.errors import PerspectiveError, invalid_request
 MOST_TEXT_BYTES = 20_480
 ATTRIBUTE_NAMES = tuple(name.upper() for name in ATTRIBUTES.classes)
 
-_Kind = TypeVar("_Kind")
 _KINDS: dict[type, str] = {dict: "an object", str: "a string"}
 _NAME, _LANGUAGE = re.compile(r"[\w@:.-]{1,64}", re.ASCII), re.compile(r"[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8}){0,4}")
 _MOST_LANGUAGES = 100
@@ -52,7 +51,7 @@ def read_request(body: bytes) -> Analysis:
 def _parse(body: bytes) -> dict[str, Any]:
     try:
         fields = json.loads(body.decode("utf-8-sig"))  # Unlike orjson, it takes half an emoji.
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise invalid_request("the body must be JSON, in UTF-8") from None
     if type(fields) is not dict:
         raise invalid_request("the body must be a JSON object, with comment and requestedAttributes")
@@ -80,7 +79,7 @@ def _threshold(parameters: dict[str, Any]) -> float:
     try:
         if type(value) is not bool and 0 <= (threshold := float(value)) <= 1:
             return threshold
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise invalid_request("scoreThreshold must be a number from 0 to 1")
 
@@ -102,7 +101,7 @@ def _flag(fields: dict[str, Any], name: str) -> bool:
     raise invalid_request(f"{name} must be true or false")
 
 
-def _typed(fields: dict[str, Any], name: str, kind: type[_Kind]) -> _Kind:
+def _typed[Kind](fields: dict[str, Any], name: str, kind: type[Kind]) -> Kind:
     """A field that is absent or null is empty."""
     if (value := _field(fields, name)) is None:
         return kind()
