@@ -70,7 +70,7 @@ def make_post(fields: Any, meta: bytes | None) -> Post:
         raise InvalidPost("not_an_object", 'a post is a JSON object, such as {"text": "hello"}')
     post_id, text = fields.get("id"), fields.get("text")
     if post_id is not None:
-        post_id = checked_id(post_id)
+        post_id = checked_id(post_id) or None  # Or all posts with an empty id would share a verdict.
     if type(text) is not str:
         if text is None:
             raise InvalidPost("missing_text", "a post needs a text field", post_id)

@@ -127,6 +127,10 @@ class Settings:
         return {variable(name): "" if value is None else str(value) for name, value in vars(self).items()}
 
     @property
+    def replay_log_topic(self) -> str:
+        return f"{self.dead_letter_topic}.replayed"
+
+    @property
     def uses_tls(self) -> bool:
         return self.security_protocol.endswith("SSL")
 

@@ -106,13 +106,18 @@ class Topics:
     def create(self, topic, partitions=1, **configs):
         self.admin(lambda admin: admin.create_topics([NewTopic(topic, partitions, 1, topic_configs=_dotted(configs))]))
 
+    def remake(self, topic, partitions=1):
+        self.admin(lambda admin: admin.delete_topics([topic]))
+        wait_until(lambda: topic not in self.admin(lambda admin: admin.list_topics()))
+        self.create(topic, partitions)
+
     def configure(self, topic, **configs):
         """Its other settings go back to their defaults."""
         resource = ConfigResource(ConfigResourceType.TOPIC, topic, _dotted(configs))
         (response,) = self.admin(lambda admin: admin.alter_configs([resource]))
         assert response.resources[0][0] == 0, response
 
-    def produce(self, *records, **options):
+    def produce(self, *records, topic=None, **options):
         """Each record is the keyword arguments of one `send`."""
 
         async def produce():
@@ -120,7 +125,7 @@ class Topics:
                 bootstrap_servers=self.brokers, max_request_size=1 << 26, **options
             ) as producer:
                 for record in records:
-                    await producer.send_and_wait(self.input, **record)
+                    await producer.send_and_wait(topic or self.input, **record)
 
         asyncio.run(produce())
 
@@ -142,6 +147,17 @@ class Topics:
     def committed(self, group_suffix=""):
         offsets = self.admin(lambda admin: admin.list_consumer_group_offsets(self.group + group_suffix))
         return sum(each.offset for each in offsets.values())
+
+    def commit(self, topic, offset, metadata, group_suffix=""):
+        """In the first partition, as a tool that resets offsets does."""
+
+        async def commit():
+            options = {"group_id": self.group + group_suffix, "enable_auto_commit": False}
+            async with AIOKafkaConsumer(bootstrap_servers=self.brokers, **options) as consumer:
+                consumer.assign([partition := TopicPartition(topic, 0)])
+                await consumer.commit({partition: (offset, metadata)})
+
+        asyncio.run(commit())
 
     def wait_until_drained(self):
         wait_until(lambda: self.committed() == self.size(self.input))

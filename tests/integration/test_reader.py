@@ -1,6 +1,7 @@
 import asyncio
 
 from tests.integration.harness import publish_many
+from worker.kafka.cluster import ensure_topics
 from worker.kafka.consumer import GroupConsumer
 from worker.kafka.reader import Reader
 from worker.settings import Settings
@@ -16,8 +17,9 @@ def read(topics, between):
         return len(batch.records)
 
     async def run():
-        async with asyncio.timeout(60), GroupConsumer(Settings(topics.brokers), topics.group) as consumer:
-            with Reader(consumer, topics.input) as reader:
+        (topic,) = await ensure_topics(settings := Settings(topics.brokers), topics.input)
+        async with asyncio.timeout(60), GroupConsumer(settings, topics.group, topic) as consumer:
+            with Reader(consumer) as reader:
                 first = await fetch(reader)
                 await asyncio.to_thread(between, consumer)
                 return first, await fetch(reader)

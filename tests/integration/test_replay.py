@@ -1,13 +1,29 @@
 import json
 
-from tests.integration.harness import Topics, post, wait_until
+from aiokafka.protocol.admin import DeleteGroupsRequest
+
+from tests.integration.harness import post, wait_until
 
 
 def bury(topics, *letters):
     """Put records straight on the dead-letter topic."""
-    other = Topics(topics.brokers, topics.group, topics.folder)
-    other.input = topics.dead
-    other.produce(*letters)
+    topics.produce(*letters, topic=topics.dead)
+
+
+def forget_group(topics):
+    """As the broker does once a group has been idle for offsets.retention.minutes."""
+    request = DeleteGroupsRequest([f"{topics.group}-replay"])
+    assert topics.admin(lambda admin: admin._send_request(request)).results[0][1] == 0
+    assert topics.committed("-replay") == 0
+
+
+def replayed(topics):
+    assert topics.command("replay").returncode == 0
+    return sorted(int(record.key) for record in topics.read(topics.input))
+
+
+def letters(*numbers):
+    return [{"key": b"%d" % number, "value": b"?"} for number in numbers]
 
 
 def test_a_letter_is_resent_as_it_was_once_and_not_looped_when_it_dies_again(topics):
@@ -48,6 +64,37 @@ def test_replays_that_run_at_once_send_each_letter_once_between_them(topics):
     replays = [topics.spawn("replay", "--session-timeout=3") for _ in range(3)]
     assert [replay.wait(120) for replay in replays] == [0, 0, 0]
     assert sorted(int(record.key) for record in topics.read(topics.input)) == list(range(60_000))
+
+
+def test_letters_are_not_sent_again_once_kafka_has_forgotten_the_group(topics):
+    topics.create(topics.dead, partitions=2)
+    bury(topics, *letters(*range(10)))
+    assert replayed(topics) == list(range(10))
+    forget_group(topics)
+    bury(topics, *letters(10))
+    assert replayed(topics) == list(range(11))
+    forget_group(topics)
+    assert replayed(topics) == list(range(11))
+
+
+def test_a_groups_own_offset_comes_first_and_outlasts_the_group(topics):
+    topics.create(topics.dead)
+    bury(topics, *letters(0, 1, 2))
+    topics.commit(topics.dead, 3, "", "-replay")  # As a release without the replay log left it.
+    assert replayed(topics) == []
+    forget_group(topics)
+    assert replayed(topics) == []
+    topics.commit(topics.dead, 1, "", "-replay")
+    assert replayed(topics) == [1, 2]
+
+
+def test_a_dead_letter_topic_that_is_made_again_is_replayed_from_its_start(topics):
+    topics.create(topics.dead)
+    bury(topics, *letters(0, 1))
+    assert replayed(topics) == [0, 1]
+    topics.remake(topics.dead)
+    bury(topics, *letters(2, 3, 4))
+    assert replayed(topics) == [0, 1, 2, 3, 4]
 
 
 def test_with_no_letters_it_sends_none(topics):

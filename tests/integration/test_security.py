@@ -87,7 +87,7 @@ def last_line(result):
 def test_every_command_works(topics, ports, redis_url, listener, options):
     use(topics, ports[listener], options, redis_url=redis_url)
     if options is LEAST:
-        for topic in (topics.input, topics.output, topics.dead):
+        for topic in (topics.input, topics.output, topics.dead, f"{topics.dead}.replayed"):
             topics.create(topic)
             for operation in (READ, WRITE):
                 allow(topics, TOPIC, topic, operation)
@@ -97,7 +97,8 @@ def test_every_command_works(topics, ports, redis_url, listener, options):
     services = [topics.start("hashtags"), topics.start("run")]
     assert len(json_lines(topics.command("tail", f"--count={len(FRIENDLY)}").stdout)) == len(FRIENDLY)
     wait_until(lambda: topics.committed() == topics.committed("-hashtags") == len(FRIENDLY))
-    assert topics.command("replay").returncode == 0
+    replay = topics.command("replay")
+    assert (replay.returncode, b"WARNING" in replay.stderr) == (0, False)
     assert TagSearch(Settings(redis_url=redis_url)).nearest("vorpx", 1)
     for service in services:
         assert "s3cret" not in service.log()
@@ -164,6 +165,21 @@ def test_a_worker_needs_only_to_read_its_input_and_group_and_to_write_its_result
     assert (topics.size(topics.output), topics.size(topics.dead)) == (1, 1)
 
 
+@pytest.mark.parametrize("rights", [(), (READ,)], ids=["none", "read only"])
+def test_replay_without_the_rights_to_its_log_says_so_and_goes_by_its_group(topics, ports, rights):
+    replay_log = f"{topics.dead}.replayed"
+    for topic, operations in ((topics.input, [WRITE]), (topics.dead, [READ]), (replay_log, rights)):
+        topics.create(topic)
+        for operation in operations:
+            allow(topics, TOPIC, topic, operation)
+    allow(topics, GROUP, f"{topics.group}-replay", READ)
+    topics.produce({"value": b"nonsense"}, topic=topics.dead)
+    use(topics, ports["SIGNED"], LEAST)
+    result = topics.command("replay")
+    assert (result.returncode, topics.size(topics.input)) == (0, 1)
+    assert all(word in result.stderr.decode() for word in (replay_log, "grant the ACL rights"))
+
+
 def test_a_missing_right_is_named(topics, ports, redis_url):
     use(topics, ports["SIGNED"], LEAST, redis_url=redis_url)
     for topic in (topics.input, topics.output, topics.dead):
@@ -208,11 +224,15 @@ def test_new_topics_have_a_replica_on_each_broker_up_to_three(kafka, tmp_path):
 
     settings = Settings(brokers=kafka.brokers)
 
-    async def replicas_once_there_are(brokers):
+    async def brokers_that_are_up():
+        async with open_admin(settings) as admin:
+            return (await admin.describe_cluster())["brokers"]
+
+    async def replicas_once_there_are(brokers, prefix="on"):
         async with open_admin(settings) as admin:
             while len((await admin.describe_cluster())["brokers"]) < brokers:
                 await asyncio.sleep(0.1)
-            await ensure_topics(settings, name := f"on-{brokers}")
+            await ensure_topics(settings, name := f"{prefix}-{brokers}")
             (described,) = await admin.describe_topics([name])
         return {len(partition["replicas"]) for partition in described["partitions"]}
 
@@ -227,3 +247,5 @@ def test_new_topics_have_a_replica_on_each_broker_up_to_three(kafka, tmp_path):
             assert asyncio.run(replicas_once_there_are(node)) == {min(node, 3)}
     for _ in range(5):  # The killed brokers are still listed.
         assert asyncio.run(ensure_topics(settings, "on-4"))[0].name == "on-4"
+    wait_until(lambda: len(asyncio.run(brokers_that_are_up())) == 1)
+    assert asyncio.run(replicas_once_there_are(1, "in-an-outage")) == {3}

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -10,11 +11,11 @@ from aiokafka.partitioner import DefaultPartitioner
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 
 from tests.helpers import POSTWARDEN, SAMPLE_TEXTS, as_lines, assert_one_line_error, json_lines, postwarden
-from tests.integration.harness import labelled_ids, peak_memory, post, publish_many, wait_until
+from tests.integration.harness import labelled_ids, peak_memory, post, publish_many, publish_posts, wait_until
 
 
 def test_publish_run_and_tail_give_what_classify_gives(topics):
-    posts = as_lines({"text": text, "meta": [number, 0.5]} for number, text in enumerate(SAMPLE_TEXTS))
+    posts = as_lines({"id": number, "text": text, "meta": [number, 0.5]} for number, text in enumerate(SAMPLE_TEXTS))
     assert topics.command("publish", "-", stdin=posts).returncode == 0
     topics.start_worker()
     verdicts = json_lines(topics.command("tail", "--count", len(SAMPLE_TEXTS)).stdout)
@@ -165,7 +166,40 @@ def test_publish_names_bad_rows_and_sends_the_rest(topics):
     assert result.returncode == 1
     assert b"row 2: invalid_json" in result.stderr
     assert b"row 3: record_too_large" in result.stderr
-    assert sorted(record.key for record in topics.read(topics.input)) == [b"1", b"c"]
+    assert sorted(record.value for record in topics.read(topics.input)) == [post(id="c", text="c"), post(text="a")]
+
+
+def test_rows_without_ids_get_ids_of_their_own_on_every_run(topics):
+    files = [b'{"text": "a"}\n{"id": "", "text": "b"}\n', b"id,text\n,a\n ,b\n", b"a\nb\n", b"a\nb\n"]
+    logs = [topics.command("publish", "-", stdin=content).stderr.decode() for content in files]
+    prefixes = [re.search(r"the id (\w+)-N", log)[1] for log in logs]
+    topics.start_worker()
+    topics.wait_until_drained()
+    ids = sorted(json.loads(record.value)["id"] for record in topics.read(topics.output))
+    assert ids == sorted({f"{prefix}-{row}" for prefix in prefixes for row in (1, 2)})
+
+
+def test_a_tombstone_under_a_json_key_has_its_posts_id(topics):
+    topics.create(topics.input)
+    keys = [b'"0"', b'{"post_id": 1}', b'{"schema": {"type": "struct"}, "payload": {"id": 2}}', b"3"]
+    for number, key in enumerate(keys):
+        topics.produce({"key": key, "value": post(id=number, text="hi")}, {"key": key, "value": None})
+    topics.start_worker()
+    topics.wait_until_drained()
+    latest = {record.key: json.loads(record.value)["status"] for record in topics.read(topics.output)}
+    assert latest == dict.fromkeys([b"0", b"1", b"2", b"3"], "deleted")
+
+
+def test_tail_prints_no_control_character(topics):
+    codes = "\x9b\u202e\x7f\x1b"
+    publish_posts(topics, [{"id": codes, "text": "hi", "meta": [codes]}])
+    topics.start_worker()
+    topics.wait_until_drained()
+    topics.produce({"value": b"\x1b[2J\x9b\r"}, topic=topics.output)
+    lines = topics.command("tail", "--count", 2).stdout.decode().split("\n")
+    assert all(line.isprintable() for line in lines)
+    (verdict,) = [json.loads(line) for line in lines if line.startswith("{")]
+    assert (verdict["id"], verdict["meta"]) == (codes, [codes])
 
 
 def test_publish_sends_a_slow_pipes_rows_at_once_and_ends_on_ctrl_c(topics):

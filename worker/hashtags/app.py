@@ -4,6 +4,7 @@ import asyncio
 import logging
 import tempfile
 import threading
+from contextlib import suppress
 from typing import Any
 
 import faust
@@ -14,8 +15,9 @@ from worker.collector import collect_rarely
 from worker.hashtags.agent import Agent
 from worker.hashtags.consumer import FaustConsumer
 from worker.hashtags.pace import Pace
-from worker.kafka.cluster import ensure_topics, explained_errors
-from worker.kafka.headers import tolerate_bad_header_names
+from worker.health import Health
+from worker.kafka.cluster import MOST_IDLE_SECONDS, Topic, ensure_topics, explained_errors
+from worker.kafka.identity import TopicRemadeError, is_remade, report_remade
 from worker.kafka.security import ssl_context
 from worker.logs import log_kafka_errors
 from worker.metrics import serve_metrics
@@ -34,27 +36,39 @@ async def run_learner(settings: Settings) -> None:
     ended = asyncio.get_running_loop().create_future()
     on_stop_signal(lambda: None if ended.done() else ended.set_result(None))
     credentials, health = _credentials(settings), serve_metrics(settings)
-    agent = Agent(settings, settings.redis_url)
+    agent, identity = Agent(settings, settings.redis_url), ""
     collect_rarely()
     with explained_errors(settings), tempfile.TemporaryDirectory(prefix="postwarden-") as unused_folder:
-        await ensure_topics(settings, settings.input_topic)
-        tolerate_bad_header_names()
-        log_kafka_errors()
-        app = _build_app(settings, credentials, unused_folder)
-        consumer = FaustConsumer(app.consumer)
-        pace = Pace(consumer, settings, health)
-        _add_agent(app, settings.input_topic, agent, pace, ended)
-        tasks = [asyncio.create_task(each) for each in (_run(app), pace.watch(), consumer.raise_errors())]
-        try:
-            done, _ = await asyncio.wait([ended, *tasks], return_when=asyncio.FIRST_COMPLETED)
-            (ended if ended.done() else done.pop()).result()
-        finally:
-            for watcher in tasks[1:]:
-                watcher.cancel()
-            health.unready("stopping")
-            threading.excepthook = lambda _: None  # Without a broker, Faust's threads end in tracebacks.
-            await asyncio.wait([asyncio.create_task(app.stop())], timeout=_SECONDS_TO_STOP)
+        while not ended.done():
+            (topic,) = await ensure_topics(settings, settings.input_topic)
+            if is_remade(identity, topic.identity):
+                report_remade(topic.name, topic.identity)
+            identity = topic.identity
+            log_kafka_errors()
+            # Faust can't be made to forget its offsets, so a new topic gets a new app.
+            with suppress(TopicRemadeError):
+                await _learn(_build_app(settings, credentials, unused_folder), topic, agent, settings, health, ended)
+        ended.result()
     log.info("Stopped")
+
+
+async def _learn(
+    app: Any, topic: Topic, agent: Agent, settings: Settings, health: Health, ended: asyncio.Future[None]
+) -> None:
+    consumer = FaustConsumer(app.consumer, topic)
+    pace = Pace(consumer, settings, health)
+    _add_agent(app, topic.name, agent, pace, ended)
+    tasks = [asyncio.create_task(each) for each in (_run(app), pace.watch(), consumer.raise_errors())]
+    try:
+        done, _ = await asyncio.wait([ended, *tasks], return_when=asyncio.FIRST_COMPLETED)
+        (ended if ended.done() else done.pop()).result()
+    finally:
+        for watcher in tasks[1:]:
+            watcher.cancel()
+        health.unready("stopping")
+        threading.excepthook = lambda _: None  # Without a broker, Faust's threads end in tracebacks.
+        await asyncio.wait([asyncio.create_task(app.stop())], timeout=_SECONDS_TO_STOP)
+        tasks[0].cancel()
 
 
 def _credentials(settings: Settings) -> Any:
@@ -83,6 +97,11 @@ def _build_app(settings: Settings, credentials: Any, folder: str) -> Any:
         stream_buffer_maxsize=_RECORDS_IN_FLIGHT,
         stream_wait_empty=False,  # Or a batch that waits for Redis would hold up a rebalance, and a stop.
         broker_session_timeout=15,
+        **{
+            f"{client}_{setting}_ms": MOST_IDLE_SECONDS * 1000
+            for client in ("consumer", "producer")
+            for setting in ("connections_max_idle", "metadata_max_age")
+        },
     )
 
 

@@ -5,6 +5,9 @@ from typing import Any
 
 from aiokafka import ConsumerRecord
 
+from worker.kafka.cluster import Topic
+from worker.kafka.identity import stamp_offsets
+
 _STAND_IN = -1  # As a timestamp type, which no real record has.
 
 
@@ -15,13 +18,13 @@ def is_record(message: Any) -> bool:
 class FaustConsumer:
     """Make one before the app starts."""
 
-    def __init__(self, consumer: Any) -> None:
-        self._consumer, thread = consumer, consumer._thread
+    def __init__(self, consumer: Any, topic: Topic) -> None:
+        self._consumer, self.topic, thread = consumer, topic, consumer._thread
         self._delivered: dict[Any, int] = {}
         # Faust commits only unbroken runs of offsets, so after a seek it would never commit again, and would keep
         # every later offset in memory. Our batches are acknowledged in order, so the highest is safe to commit.
         consumer._new_offset, consumer._add_gap = self._highest_acknowledged, self._ignore_gap
-        self._create, thread._create_consumer = thread._create_consumer, self._create_read_committed
+        self._create, thread._create_consumer = thread._create_consumer, self._create_client
         self._fetch, thread._fetch_records = thread._fetch_records, self._fetch_with_stand_ins
         self.assignment, self.seek = consumer.assignment, consumer.seek
 
@@ -43,10 +46,16 @@ class FaustConsumer:
             if thread._consumer and thread._consumer._coordinator:
                 await thread.call_thread(thread._consumer._coordinator.check_errors)
 
-    def _create_read_committed(self, loop: object) -> Any:
-        """Faust's own switch for this also makes it a transactional producer."""
+    def _create_client(self, loop: object) -> Any:
         client = self._create(loop=loop)
-        client._isolation_level = "read_committed"
+        client._isolation_level = "read_committed"  # Faust's own switch also makes it a transactional producer.
+        start = client.start
+
+        async def start_with_stamps() -> None:
+            await start()
+            stamp_offsets(client, self.topic.name, self.topic.identity, reports=True)
+
+        client.start = start_with_stamps
         return client
 
     async def _fetch_with_stand_ins(self, client: Any, partitions: set[Any], **options: Any) -> Any:

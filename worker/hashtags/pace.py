@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer
@@ -11,6 +12,7 @@ from aiokafka.errors import IllegalStateError, KafkaError
 from worker.hashtags.consumer import FaustConsumer
 from worker.health import Health
 from worker.kafka.cluster import client_options, started
+from worker.kafka.identity import TopicRemadeError, identity_of, is_remade
 from worker.metrics import KAFKA_UP, LEARNER_LAG, LEARNER_SKIPPED
 from worker.settings import Settings
 
@@ -59,6 +61,7 @@ class Pace:
     async def _look(self, client: AIOKafkaConsumer) -> None:
         try:
             async with asyncio.timeout(_SECONDS_TO_LOOK):
+                await self._check_topic(client._client)
                 if partitions := list(self._consumer.assignment()):
                     self._starts = await client.beginning_offsets(partitions)
                     self._heads = await client.end_offsets(partitions)
@@ -73,6 +76,12 @@ class Pace:
         LEARNER_LAG.set(lag := sum(self._lags().values()))
         if not lag and not self._consumer.is_rebalancing:
             self._health.progressed()
+
+    async def _check_topic(self, client: Any) -> None:
+        topic = self._consumer.topic
+        with suppress(KafkaError):  # That one broker is down. The next look asks another.
+            if is_remade(topic.identity, await identity_of(topic.name, partial(client.send, client.get_random_node()))):
+                raise TopicRemadeError
 
     def _lags(self) -> dict[Any, int]:
         return {

@@ -10,21 +10,25 @@ from typing import Any
 import aiokafka.admin.client
 import aiokafka.client
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.conn import collect_hosts
 from aiokafka.protocol.metadata import MetadataRequest
 
 from models.errors import PostwardenError
+from worker.kafka.creation import create_topic
 from worker.kafka.diagnosis import UnusableBrokerError, diagnose
+from worker.kafka.fetcher import make_fetching_safe
+from worker.kafka.identity import identity_of
 from worker.kafka.security import security_options
+from worker.kafka.sizes import MOST_REQUEST_BYTES
 from worker.settings import Settings
 
-_MOST_REPLICAS = 3
-_SIZE_LIMIT, _KAFKAS_SIZE_LIMIT = "max.message.bytes", 1_048_588
-_CLEANUP = "cleanup.policy"
-# A dead letter is the record and more, uncompressed, so it needs more room than the record had.
-_DEAD_LETTER_SIZE_LIMIT = 16 << 20
+# Azure Event Hubs drops a connection that has been idle for 240 seconds, and tells nobody.
+MOST_IDLE_SECONDS = 180
+_SIZE_LIMIT, _CLEANUP = "max.message.bytes", "cleanup.policy"
+# A dead letter is the record and more, uncompressed. This is the most that Confluent Cloud's smaller clusters allow.
+_DEAD_LETTER_SIZE_LIMIT = 8 << 20
 _SECONDS_TO_CONNECT, _SECONDS_TO_STOP = 30, 3
 _SECONDS_A_REQUEST = 15  # Leaves time to try the next broker when the first is silent.
 _IF_UNREACHABLE = "check --brokers, or start one with `postwarden stack`"
@@ -35,12 +39,19 @@ _IF_DENIED = "grant the ACL rights in docs/security.md"
 @dataclass(frozen=True)
 class Topic:
     name: str
-    most_bytes: int  # Of one record batch.
-    is_compacted: bool
+    most_bytes: int = MOST_REQUEST_BYTES  # Of one record batch.
+    is_compacted: bool = False
+    identity: str = ""  # It differs for a topic that is deleted and made again.
 
 
 def client_options(settings: Settings) -> dict[str, Any]:
-    return {"bootstrap_servers": settings.broker_list, "client_id": "postwarden", **security_options(settings)}
+    return {
+        "bootstrap_servers": settings.broker_list,
+        "client_id": "postwarden",
+        "connections_max_idle_ms": MOST_IDLE_SECONDS * 1000,
+        "metadata_max_age_ms": MOST_IDLE_SECONDS * 1000,
+        **security_options(settings),
+    }
 
 
 @asynccontextmanager
@@ -75,9 +86,8 @@ def explained_errors(settings: Settings) -> Iterator[None]:
 
 
 async def ensure_topics(settings: Settings, *names: str) -> list[Topic]:
-    # Or a client that asks after a deleted topic would remake it, with one partition and one replica.
-    for module in (aiokafka.client, aiokafka.admin.client):
-        module.MetadataRequest = partial(MetadataRequest, allow_auto_topic_creation=False)
+    """Create those that are missing. Every command calls this before it makes any other client."""
+    _patch_aiokafka()
     async with open_admin(settings) as admin:
         existing = await admin.list_topics()
         for name in names:
@@ -87,6 +97,13 @@ async def ensure_topics(settings: Settings, *names: str) -> list[Topic]:
             while not (await admin.describe_topics([name]))[0]["partitions"]:
                 await asyncio.sleep(0.05)
         return [await _describe(admin, name) for name in names]
+
+
+def _patch_aiokafka() -> None:
+    make_fetching_safe()
+    # Or a client that asks after a deleted topic would remake it, with one partition and one replica.
+    for module in (aiokafka.client, aiokafka.admin.client):
+        module.MetadataRequest = partial(MetadataRequest, allow_auto_topic_creation=False)
 
 
 @asynccontextmanager
@@ -122,16 +139,11 @@ async def _why_unusable(admin: AIOKafkaAdminClient, settings: Settings) -> str |
 
 
 async def _create(admin: AIOKafkaAdminClient, name: str, settings: Settings) -> None:
-    replicas = min(_MOST_REPLICAS, len((await admin.describe_cluster())["brokers"]))
-    configs = {_SIZE_LIMIT: str(_DEAD_LETTER_SIZE_LIMIT)} if name == settings.dead_letter_topic else {}
-    response = await admin.create_topics([NewTopic(name, settings.partitions, replicas, topic_configs=configs)])
-    _, code, *_ = response.topic_errors[0]  # Returned, not raised.
-    if code == errors.TopicAuthorizationFailedError.errno:
-        raise PostwardenError(f"Kafka denies this user topic {name}, or it is missing: create it, and {_IF_DENIED}")
-    if code not in (errors.NoError.errno, errors.TopicAlreadyExistsError.errno):
-        raise PostwardenError(
-            f"topic {name} is missing and can't be created ({errors.for_code(code).__name__}): create it first"
-        )
+    if name == settings.replay_log_topic:
+        await create_topic(admin, name, 1, required={_CLEANUP: "compact"}, wanted={})
+    else:
+        wanted = {_SIZE_LIMIT: str(_DEAD_LETTER_SIZE_LIMIT)} if name == settings.dead_letter_topic else {}
+        await create_topic(admin, name, settings.partitions, required={}, wanted=wanted)
 
 
 async def _describe(admin: AIOKafkaAdminClient, name: str) -> Topic:
@@ -139,4 +151,5 @@ async def _describe(admin: AIOKafkaAdminClient, name: str) -> Topic:
     asked = ConfigResource(ConfigResourceType.TOPIC, name, {_SIZE_LIMIT: None, _CLEANUP: None})
     (response,) = await admin.describe_configs([asked])
     configs = {entry[0]: entry[1] for entry in response.resources[0][-1]}  # Empty without the right to describe it.
-    return Topic(name, int(configs.get(_SIZE_LIMIT, _KAFKAS_SIZE_LIMIT)), "compact" in configs.get(_CLEANUP, ""))
+    most_bytes, is_compacted = int(configs.get(_SIZE_LIMIT, MOST_REQUEST_BYTES)), "compact" in configs.get(_CLEANUP, "")
+    return Topic(name, most_bytes, is_compacted, await identity_of(name, admin._send_request))

@@ -1,14 +1,18 @@
 """What aiokafka's consumer lacks. All that reaches into it is here."""
 
+import asyncio
 import logging
+import time
 from collections.abc import Collection
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError, UnknownMemberIdError
+from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError, UnknownMemberIdError
 
-from worker.kafka.cluster import client_options
+from worker.kafka.cluster import MOST_IDLE_SECONDS, Topic, client_options
+from worker.kafka.identity import TopicRemadeError, identity_of, is_remade, stamp_offsets
 from worker.metrics import EXPIRED_RECORDS
 from worker.settings import Settings
 
@@ -18,15 +22,21 @@ type Offsets = dict[TopicPartition, int]
 
 # The group waits this long for a member to finish its batch. aiokafka's ten seconds would evict a slow one.
 SECONDS_TO_REBALANCE = 300
+_SECONDS_BETWEEN_CHECKS = 1
 
 
 class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
-    def __init__(self, settings: Settings, group: str) -> None:
+    """Reads one topic. With `reports`, it logs when that is read from its start."""
+
+    def __init__(self, settings: Settings, group: str, topic: Topic, reports: bool = False) -> None:
+        self.topic, self._reports, self._next_check = topic, reports, 0.0
+        self.defaults: Offsets = {}  # Where to start in a partition for which the group has no offset.
+        # Metadata is refreshed often, or a new partition would wait for minutes.
+        refresh = {"metadata_max_age_ms": min(settings.session_timeout, MOST_IDLE_SECONDS) * 1000}
         super().__init__(
-            **client_options(settings),
+            **client_options(settings) | refresh,
             group_id=group,
             auto_offset_reset="none",  # See `take`.
-            metadata_max_age_ms=settings.session_timeout * 1000,  # Or a new partition waits for five minutes.
             enable_auto_commit=False,
             isolation_level="read_committed",
             session_timeout_ms=settings.session_timeout * 1000,
@@ -36,6 +46,7 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
 
     async def start(self) -> None:
         await super().start()
+        stamp_offsets(self, self.topic.name, self.topic.identity, self._reports)
         coordinator, commit = self._coordinator, self._coordinator._do_commit_offsets
 
         async def commit_as_a_member(*arguments: Any) -> None:
@@ -45,6 +56,18 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
             await commit(*arguments)
 
         coordinator._do_commit_offsets = commit_as_a_member
+
+    async def check_topic(self) -> None:
+        """Raise TopicRemadeError if the topic has been made again. It asks the broker once a second at most."""
+        if not self.topic.identity or time.monotonic() < self._next_check:
+            return
+        # A check that fails can wait: it only keeps repeats down, while the stamps on the offsets prevent loss.
+        with suppress(KafkaError, TimeoutError):
+            # On the coordinator's connection, as the others are held up by fetches that wait for records.
+            asked = identity_of(self.topic.name, self._coordinator._send_req)
+            if is_remade(self.topic.identity, await asyncio.wait_for(asked, _SECONDS_BETWEEN_CHECKS)):
+                raise TopicRemadeError
+        self._next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
 
     async def take(self, milliseconds: int, most: int) -> list[ConsumerRecord]:
         """A partition with no usable offset starts at its earliest record. aiokafka would do that in silence."""
@@ -62,7 +85,8 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
         earliest = (await self.beginning_offsets([partition]))[partition]
         if partition not in self.assignment():
             return
-        self.seek(partition, earliest)
+        self._next_check = 0  # A new topic is one cause.
+        self.seek(partition, max(earliest, self.defaults.get(partition, 0)) if wanted is None else earliest)
         if wanted is not None and earliest > wanted:
             EXPIRED_RECORDS.inc(earliest - wanted)
             log.error(
@@ -84,7 +108,6 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
     async def places(self, partitions: Collection[TopicPartition]) -> Offsets:
         """Where the group would go on from, as the broker has it. Asking does not join the group."""
         committed = await self._coordinator.fetch_committed_offsets(partitions)
-        return {
-            partition: max(first, committed[partition].offset) if partition in committed else first
-            for partition, first in (await self.beginning_offsets(partitions)).items()
-        }
+        offsets = self.defaults | {partition: each.offset for partition, each in committed.items()}
+        firsts = await self.beginning_offsets(partitions)
+        return {partition: max(first, offsets.get(partition, 0)) for partition, first in firsts.items()}

@@ -3,13 +3,13 @@
 import asyncio
 from collections import defaultdict
 
-from aiokafka import AIOKafkaProducer, TopicPartition
+from aiokafka import TopicPartition
 
 from models.errors import PostwardenError
 from worker.kafka.cluster import Topic
 from worker.kafka.consumer import Offsets
 from worker.kafka.records import Outcome
-from worker.kafka.sender import Record, all_done, send
+from worker.kafka.sender import Producer, Record, all_done, send
 
 _REMEDIES = {
     "MessageSizeTooLargeError": "let this user describe its max.message.bytes, or raise that",
@@ -52,7 +52,7 @@ class Receipts:
 
 
 async def deliver(
-    producer: AIOKafkaProducer, parts: dict[Topic, list[Record]], seconds: float, stored: list[Record] | None = None
+    producer: Producer, parts: dict[Topic, list[Record]], seconds: float, stored: list[Record] | None = None
 ) -> None:
     """Raises an error that names the topic. `stored` gains the records that were taken all the same."""
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from aiokafka import TopicPartition
 
+from worker.kafka.cluster import Topic
 from worker.kafka.consumer import GroupConsumer, Offsets
 from worker.kafka.disposal import disposable
 from worker.metrics import LAG
@@ -49,7 +50,8 @@ class LagWatch:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
 
     async def _watch(self) -> None:
-        consumer, patience = GroupConsumer(self._settings, self._settings.group), self._settings.session_timeout
+        topic = Topic(self._settings.input_topic)
+        consumer, patience = GroupConsumer(self._settings, self._settings.group, topic), self._settings.session_timeout
         async with disposable(consumer, seconds_to_start=patience):
             try:
                 while True:

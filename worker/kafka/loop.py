@@ -5,13 +5,13 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from aiokafka import AIOKafkaProducer, ConsumerRecord
+from aiokafka import ConsumerRecord
 
 from worker.kafka.cluster import Topic
 from worker.kafka.delivery import Receipts, deliver
 from worker.kafka.reader import Batch, Reader
 from worker.kafka.records import Outcome
-from worker.kafka.sender import Record
+from worker.kafka.sender import Producer, Record
 from worker.kafka.vitals import Vitals
 from worker.metrics import STAGE_SECONDS
 
@@ -22,7 +22,7 @@ class ConsumeLoop:
 
     reader: Reader
     process: Callable[[list[ConsumerRecord]], Awaitable[Outcome]]
-    producer: AIOKafkaProducer
+    producer: Producer
     output: Topic
     dead: Topic
     receipts: Receipts

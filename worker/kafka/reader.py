@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,13 +10,13 @@ from aiokafka import ConsumerRebalanceListener, ConsumerRecord, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
 from worker.kafka.consumer import GroupConsumer, Offsets
-from worker.kafka.sender import headers_size
+from worker.kafka.fetcher import BYTES_A_POLL
+from worker.kafka.sizes import size_of
 from worker.metrics import STAGE_SECONDS
 
 log = logging.getLogger(__name__)
 
-# Kafka's own limits count compressed bytes, so they bound neither a batch's memory nor its time.
-_MOST_RECORDS, _MOST_BYTES, _RECORDS_A_STEP = 2000, 2 << 20, 40
+_MOST_RECORDS = 2000
 
 type Holding = Callable[[set[TopicPartition] | None], None]
 
@@ -30,13 +29,13 @@ class Batch(NamedTuple):
 class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
     """Use it in a `with`. `on_change` is told the partitions that the group gives, and None when it takes them back."""
 
-    def __init__(self, consumer: GroupConsumer, topic: str, on_change: Holding = lambda _: None) -> None:
+    def __init__(self, consumer: GroupConsumer, on_change: Holding = lambda _: None) -> None:
         self._consumer, self._on_change = consumer, on_change
         self._handed_out: Offsets = {}
         self._uncommitted, self._settled = 0, asyncio.Event()
         self._settled.set()
         self.is_member = False
-        consumer.subscribe([topic], listener=self)
+        consumer.subscribe([consumer.topic.name], listener=self)
 
     def __enter__(self) -> Reader:
         return self
@@ -45,7 +44,13 @@ class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
         self._settled.set()  # Or a batch that failed would keep the consumer from leaving its group.
 
     async def fetch(self) -> Batch | None:
-        """Pass each batch to `commit`, in order. None if nothing came for a moment."""
+        """Pass each batch to `commit`, in order. None if nothing came for a moment. It may raise TopicRemadeError."""
+        batch = await self._next_batch()
+        if self.is_member:  # After the fetch, so that a worker that was frozen labels nothing from the wrong place.
+            await self._consumer.check_topic()
+        return batch
+
+    async def _next_batch(self) -> Batch | None:
         self._consumer.resume(*self._consumer.paused())
         records = await self._records()
         # Nothing from taking the records to here lets another task run, so no rebalance can come between.
@@ -71,21 +76,15 @@ class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
             self._settled.set()
 
     async def _records(self) -> list[ConsumerRecord]:
-        """Wait a moment for the first records, then add those that are at hand, up to the batch's limits."""
+        """Wait a moment for the first record, then add those that are at hand, up to the batch's limits."""
         records: list[ConsumerRecord] = []
-        size, arrived = 0, 0.0
         # Outside a group `getmany` waits for ever, whatever its own timeout. It takes nothing while it waits.
         with suppress(TimeoutError):
             async with asyncio.timeout(1):
-                while (room := _MOST_RECORDS - len(records)) and size < _MOST_BYTES:
-                    if not (step := await self._consumer.take(0 if records else 200, min(room, _RECORDS_A_STEP))):
-                        break
-                    arrived = arrived or time.perf_counter()
-                    records += step
-                    size += sum([record.serialized_key_size + record.serialized_value_size for record in step])
-                    size += sum([headers_size(record.headers) for record in step if record.headers])
-        if records:
-            STAGE_SECONDS.labels("fetch").observe(time.perf_counter() - arrived)
+                if records := await self._consumer.take(200, 1):
+                    with STAGE_SECONDS.labels("fetch").time():
+                        if size_of(records[0]) < BYTES_A_POLL:
+                            records += await self._consumer.take(0, _MOST_RECORDS - 1)
         return records
 
     async def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:

@@ -9,6 +9,7 @@ from aiokafka import ConsumerRecord
 from models.sheet import Sheet
 from worker.isolation import GuardedModel
 from worker.kafka.cluster import Topic
+from worker.kafka.keys import id_from_key
 from worker.kafka.sender import Headers, Record, fits
 from worker.metrics import STAGE_SECONDS
 from worker.posts import Event, InvalidPost, Skipped
@@ -66,7 +67,7 @@ def _verdict_records(records: list[ConsumerRecord], sheet: Sheet) -> list[Record
 
 
 def _id_of(record: ConsumerRecord) -> str:
-    return record.key.decode(errors="backslashreplace") if record.key else source_of(record)
+    return id_from_key(record.key) if record.key else source_of(record)
 
 
 def _too_large(output: Topic) -> InvalidPost:

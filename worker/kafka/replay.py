@@ -1,4 +1,4 @@
-"""Send dead letters to the input topic again. A consumer group of its own remembers which have been sent."""
+"""Send dead letters to the input topic again. Its consumer group and the replay log record which have been sent."""
 
 import asyncio
 import logging
@@ -11,10 +11,11 @@ from worker.kafka.cluster import Topic, ensure_topics, explained_errors
 from worker.kafka.consumer import GroupConsumer, Offsets
 from worker.kafka.delivery import deliver
 from worker.kafka.disposal import disposable
-from worker.kafka.headers import tolerate_bad_header_names
+from worker.kafka.identity import TopicRemadeError
 from worker.kafka.reader import Reader
 from worker.kafka.records import NOTE_PREFIX, OMITTED, SOURCE, source_of
-from worker.kafka.sender import Record, fits, new_producer
+from worker.kafka.replay_log import ReplayLog
+from worker.kafka.sender import Producer, Record, fits
 from worker.posts import Post, decode_post
 from worker.settings import Settings
 from worker.signals import on_stop_signal
@@ -27,9 +28,11 @@ _SECONDS_TO_ANSWER = 30
 async def replay(settings: Settings) -> None:
     if settings.input_topic == settings.dead_letter_topic:
         raise SettingError("the input and dead-letter topics must differ")
-    tolerate_bad_header_names()
-    with explained_errors(settings):
-        totals, is_complete = await _resend(settings)
+    try:
+        with explained_errors(settings):
+            totals, is_complete = await _resend(settings)
+    except TopicRemadeError:
+        raise PostwardenError("the dead-letter topic was made again meanwhile: run replay again") from None
     log.info("Sent %d dead letters to %s", totals["sent"], settings.input_topic)
     if not is_complete:
         raise PostwardenError("stopped before the last dead letter: run replay again for the rest")
@@ -42,14 +45,15 @@ async def replay(settings: Settings) -> None:
 
 async def _resend(settings: Settings) -> tuple[Counter[str], bool]:
     posts, dead = await ensure_topics(settings, settings.input_topic, settings.dead_letter_topic)
-    producer, consumer = new_producer(settings, posts), GroupConsumer(settings, f"{settings.group}-replay")
+    producer, consumer = Producer(settings, posts), GroupConsumer(settings, f"{settings.group}-replay", dead)
     totals: Counter[str] = Counter()
     async with disposable(producer, consumer, seconds_to_start=_SECONDS_TO_ANSWER):
         # A letter that dies again lands past these ends, and so waits for another replay.
         partitions = [TopicPartition(dead.name, number) for number in await producer.partitions_for(dead.name)]
         ends: Offsets = await consumer.end_offsets(partitions)
+        replay_log = await _resume(settings, producer, consumer, partitions)
         on_stop_signal((stop := asyncio.Event()).set)
-        with Reader(consumer, dead.name) as reader:
+        with Reader(consumer) as reader:
             while not stop.is_set():
                 batch = await reader.fetch()
                 # By the group's offsets, not ours: a second replay shares the partitions, and may have gone further.
@@ -64,9 +68,27 @@ async def _resend(settings: Settings) -> tuple[Counter[str], bool]:
                     offsets = {
                         each: min(batch.offsets[each], unfinished[each]) for each in unfinished.keys() & batch.offsets
                     }
+                    if replay_log:
+                        await replay_log.write(producer, offsets, _SECONDS_TO_ANSWER)
                     await asyncio.wait_for(reader.commit(offsets), _SECONDS_TO_ANSWER)
                     totals.update(sent=len(records), left=len(due) - len(records))
     return totals, False
+
+
+async def _resume(
+    settings: Settings, producer: Producer, consumer: GroupConsumer, partitions: list[TopicPartition]
+) -> ReplayLog | None:
+    """Start from the replay log where the group has no offsets, and copy into the log those that it has."""
+    try:
+        with explained_errors(settings):
+            replay_log = await ReplayLog.open(settings, consumer.topic)
+            consumer.defaults = await asyncio.wait_for(replay_log.read(partitions), _SECONDS_TO_ANSWER)
+            places = await asyncio.wait_for(consumer.places(partitions), _SECONDS_TO_ANSWER)
+            await replay_log.write(producer, dict(places.items() - consumer.defaults.items()), _SECONDS_TO_ANSWER)
+    except PostwardenError as error:
+        log.warning("Only the group records this replay, and Kafka forgets an idle group. Cause: %s", error)
+        return None
+    return replay_log
 
 
 def _as_it_was(letter: ConsumerRecord, posts: Topic) -> Record | None:

@@ -17,12 +17,12 @@ from worker.kafka.cluster import explained_errors
 from worker.kafka.consumer import GroupConsumer
 from worker.kafka.delivery import Receipts
 from worker.kafka.disposal import disposable
-from worker.kafka.headers import tolerate_bad_header_names
+from worker.kafka.identity import TopicRemadeError, is_remade, report_remade
 from worker.kafka.loop import ConsumeLoop
 from worker.kafka.partitions import partitions_of
 from worker.kafka.reader import Reader
 from worker.kafka.records import process
-from worker.kafka.sender import new_producer
+from worker.kafka.sender import Producer
 from worker.kafka.topics import usable_topics
 from worker.kafka.vitals import Vitals
 from worker.labelling import load_classifier
@@ -74,15 +74,16 @@ class _Worker:
         partitions_of([b""], 1)  # So that its kernel doesn't compile while a batch waits, and heartbeats with it.
         # Off the event loop, so that heartbeats go on. One thread, so that a batch never overlaps one given up.
         self._thread = ThreadPoolExecutor(1, "classify")
-        self.has_clients = False
+        self.has_clients, self._input_identity = False, ""
         MODEL.labels(self._classifier.model, self._classifier.device).set(1)
-        tolerate_bad_header_names()
 
     async def run(self) -> None:
         while not self._stop.is_set():
             try:
                 with explained_errors(self._settings):
                     await self._run_with_new_clients()
+            except TopicRemadeError:
+                self.has_clients, back_off = False, 0.0
             except PostwardenError as error:
                 # A worker that has never worked is more likely set up wrongly than caught in an outage.
                 if isinstance(error, BrokenModelError) or not self._vitals.has_joined or self._stop.is_set():
@@ -97,8 +98,12 @@ class _Worker:
 
     async def _run_with_new_clients(self) -> None:
         settings, vitals = self._settings, self._vitals
-        output, dead = await usable_topics(settings)
-        producer, consumer = new_producer(settings, output, dead), GroupConsumer(settings, settings.group)
+        posts, output, dead = await usable_topics(settings)
+        if is_remade(self._input_identity, posts.identity):
+            report_remade(posts.name, posts.identity)
+        self._input_identity = posts.identity
+        producer = Producer(settings, output, dead)
+        consumer = GroupConsumer(settings, settings.group, posts, reports=True)
         process_batch = partial(process, DECODERS[settings.input_format], self._model, output, dead)
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._thread, process_batch)
         async with disposable(producer, consumer, seconds_to_start=_SECONDS_TO_CONNECT):
@@ -109,7 +114,7 @@ class _Worker:
                 log.info("Labelling %s into %s with %s on %s", settings.input_topic, output.name, model, device)
             vitals.expect_records()
             try:
-                with Reader(consumer, settings.input_topic, vitals.holding) as reader:
+                with Reader(consumer, vitals.holding) as reader:
                     await ConsumeLoop(reader, in_thread, producer, output, dead, self._receipts, vitals).run(self._stop)
             except InvalidSessionTimeoutError:
                 raise SettingError(

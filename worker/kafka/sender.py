@@ -11,13 +11,36 @@ from aiokafka.producer.message_accumulator import BatchBuilder
 
 from worker.kafka.cluster import Topic, client_options, started
 from worker.kafka.partitions import partitions_of
+from worker.kafka.sizes import MOST_REQUEST_BYTES, headers_size
 from worker.settings import Settings
 
 type Headers = list[tuple[str, bytes | None]]
 type Record = tuple[bytes | None, bytes | None, Headers]  # Key, value and headers.
 
 _MOST_BATCH_BYTES = 1 << 19
-_BATCH_OVERHEAD, _HEADER_OVERHEAD = 100, 10  # Upper bounds, from Kafka's record format.
+_BATCH_OVERHEAD, _REQUEST_OVERHEAD = 100, 300  # Upper bounds for each batch, from Kafka's protocol.
+
+
+class Producer(AIOKafkaProducer):  # type: ignore[misc]
+    """Keeps its requests small. aiokafka puts every batch that waits for a broker into one, whatever their size."""
+
+    def __init__(self, settings: Settings, *topics: Topic) -> None:
+        batch_bytes = min(_MOST_BATCH_BYTES, *(topic.most_bytes for topic in topics))
+        super().__init__(**client_options(settings), enable_idempotence=True, acks="all", max_batch_size=batch_bytes)
+        self._bytes_in_flight, self._has_landed = 0, asyncio.Event()
+
+    async def store(self, batch: BatchBuilder, topic: str, partition: int) -> None:
+        size = batch.size() + _REQUEST_OVERHEAD
+        while self._bytes_in_flight and self._bytes_in_flight + size > MOST_REQUEST_BYTES:
+            self._has_landed.clear()
+            await self._has_landed.wait()
+        self._bytes_in_flight += size
+        try:
+            delivery = await self.send_batch(batch, topic, partition=partition)
+            await delivery
+        finally:
+            self._bytes_in_flight -= size
+            self._has_landed.set()
 
 
 def fits(record: Record, topic: Topic) -> bool:
@@ -26,24 +49,13 @@ def fits(record: Record, topic: Topic) -> bool:
     return size + (headers_size(headers) if headers else 0) <= topic.most_bytes
 
 
-def headers_size(headers: Headers) -> int:
-    return sum([len(name.encode()) + len(content or b"") + _HEADER_OVERHEAD for name, content in headers])
-
-
-def new_producer(settings: Settings, *topics: Topic) -> AIOKafkaProducer:
-    batch_bytes = min(_MOST_BATCH_BYTES, *(topic.most_bytes for topic in topics))
-    return AIOKafkaProducer(**client_options(settings), enable_idempotence=True, acks="all", max_batch_size=batch_bytes)
-
-
 @asynccontextmanager
-async def open_producer(settings: Settings, *topics: Topic) -> AsyncIterator[AIOKafkaProducer]:
-    async with started(new_producer(settings, *topics)) as producer:
+async def open_producer(settings: Settings, *topics: Topic) -> AsyncIterator[Producer]:
+    async with started(Producer(settings, *topics)) as producer:
         yield producer
 
 
-async def send(
-    producer: AIOKafkaProducer, topic: Topic, records: Sequence[Record], stored: list[Record] | None = None
-) -> None:
+async def send(producer: Producer, topic: Topic, records: Sequence[Record], stored: list[Record] | None = None) -> None:
     """`stored` gains each record that the broker takes, even if it refuses others."""
     if not records:
         return
@@ -64,12 +76,11 @@ async def all_done(sends: Iterable[Awaitable[None]]) -> None:
 
 
 async def _send_to(
-    producer: AIOKafkaProducer, topic: str, partition: int, records: list[Record], stored: list[Record] | None
+    producer: Producer, topic: str, partition: int, records: list[Record], stored: list[Record] | None
 ) -> None:
     while records:
         count = _fill(batch := producer.create_batch(), records)
-        delivery = await producer.send_batch(batch, topic, partition=partition)
-        await delivery
+        await producer.store(batch, topic, partition)
         if stored is not None:
             stored += records[:count]
         del records[:count]

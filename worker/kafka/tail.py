@@ -7,6 +7,7 @@ from typing import BinaryIO
 from aiokafka import AIOKafkaConsumer
 
 from worker.kafka.cluster import client_options, ensure_topics, explained_errors, started
+from worker.output.terminal import json_for_a_terminal
 from worker.settings import Settings
 
 
@@ -19,13 +20,15 @@ async def follow(settings: Settings, only_new: bool = False) -> AsyncGenerator[l
         async with started(consumer):
             while True:
                 fetched = await consumer.getmany(timeout_ms=200)
-                yield [record.value for records in fetched.values() for record in records if record.value]
+                values = (record.value for records in fetched.values() for record in records)
+                yield [value for value in values if value and type(value) is bytes]
 
 
 async def tail(settings: Settings, only_new: bool, count: int | None, out: BinaryIO) -> None:
     async with aclosing(follow(settings, only_new)) as batches:
         async for verdicts in batches:
-            out.writelines(verdict + b"\n" for verdict in verdicts[:count])
+            # Even into a pipe, which mostly ends in a terminal too.
+            out.write(json_for_a_terminal(b"".join(verdict + b"\n" for verdict in verdicts[:count])))
             out.flush()
             if count is not None and (count := count - len(verdicts)) <= 0:
                 return

@@ -8,9 +8,9 @@ from worker.settings import Settings
 _LEAST_SIZE_LIMIT = 2000
 
 
-async def usable_topics(settings: Settings) -> tuple[Topic, Topic]:
-    """The output and dead-letter topics, as they are now."""
-    _, output, dead = await ensure_topics(
+async def usable_topics(settings: Settings) -> tuple[Topic, Topic, Topic]:
+    """The input, output and dead-letter topics, as they are now."""
+    posts, output, dead = await ensure_topics(
         settings, settings.input_topic, settings.output_topic, settings.dead_letter_topic
     )
     for topic in (output, dead):
@@ -24,4 +24,4 @@ async def usable_topics(settings: Settings) -> tuple[Topic, Topic]:
             f"topic {dead.name} is compacted, so it would refuse dead letters without a key and drop others: "
             "set its cleanup.policy to delete"
         )
-    return output, dead
+    return posts, output, dead

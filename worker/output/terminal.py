@@ -30,7 +30,8 @@ def as_text(verdicts: list[Verdict], texts: list[str], has_colour: bool) -> byte
 
 def json_for_a_terminal(lines: bytes) -> bytes:
     """The same values. JSON escapes only the ASCII controls, and an id or `meta` may have others."""
-    return _UNSAFE.sub(lambda match: match[0] if match[0] < " " else f"\\u{ord(match[0]):04x}", lines.decode()).encode()
+    text = lines.decode(errors="backslashreplace")  # A topic can hold records that are no verdicts.
+    return _UNSAFE.sub(lambda match: match[0] if match[0] in "\t\n" else f"\\u{ord(match[0]):04x}", text).encode()
 
 
 def _lines(verdict: Verdict, text: str) -> Iterator[str]:
