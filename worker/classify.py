@@ -9,7 +9,7 @@ from models.sheet import Sheet
 from worker.files import Row
 from worker.labelling import label
 from worker.output.spreadsheet import HEADER, as_csv
-from worker.output.terminal import as_text, json_for_a_terminal
+from worker.output.terminal import as_text, escape_controls
 from worker.posts import Post
 
 
@@ -28,8 +28,11 @@ def _verdicts(classifier: Classifier, rows: list[Row]) -> Sheet:
 
 
 def _encoded(sheet: Sheet, rows: list[Row], output_format: str, is_terminal: bool) -> bytes:
-    if output_format == "jsonl":
-        lines = b"".join(sheet.as_json(repeat(b"}\n")))
-        return json_for_a_terminal(lines) if is_terminal else lines
-    texts = [row.post.text if type(row.post) is Post else "" for row in rows]
-    return as_csv(sheet, texts) if output_format == "csv" else as_text(sheet.as_dicts(), texts, is_terminal)
+    if output_format == "text":
+        return as_text(sheet.as_dicts(), _texts(rows), is_terminal)
+    lines = as_csv(sheet, _texts(rows)) if output_format == "csv" else b"".join(sheet.as_json(repeat(b"}\n")))
+    return escape_controls(lines) if is_terminal else lines
+
+
+def _texts(rows: list[Row]) -> list[str]:
+    return [row.post.text if type(row.post) is Post else "" for row in rows]

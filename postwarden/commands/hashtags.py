@@ -22,9 +22,12 @@ def hashtags(settings: Settings) -> None:
     if context.invoked_subcommand is None:
         import uvloop
 
+        from worker.metrics import serve_metrics
+
+        health = serve_metrics(settings)  # Before the slow imports, so that a probe is answered on a busy node.
         from worker.hashtags.app import run_learner
 
-        uvloop.run(run_learner(settings))
+        uvloop.run(run_learner(settings, health))
 
 
 @hashtags.command(epilog="\b\nExample:\n  postwarden hashtags similar cricket --count 5")
@@ -34,6 +37,7 @@ def hashtags(settings: Settings) -> None:
 def similar(settings: Settings, tag: str, count: int) -> None:
     """List a tag's nearest tags, from the bundle and Redis together, with their cosines."""
     from worker.hashtags.similar import TagSearch
+    from worker.output.terminal import without_codes
 
     before = click.get_current_context().obj  # The same flags may stand before `similar`.
     settings = replace(settings, redis_url=settings.redis_url or before.redis_url, model=settings.model or before.model)
@@ -45,4 +49,4 @@ def similar(settings: Settings, tag: str, count: int) -> None:
         )
         raise PostwardenError(f"that tag has no vector: {remedy}")
     for name, cosine in nearest:
-        click.echo(f"#{name}\t{cosine:.3f}")
+        click.echo(f"#{without_codes(name)}\t{cosine:.3f}")

@@ -48,9 +48,12 @@ def run(settings: Settings) -> None:
         from worker.supervisor import run_workers
 
         return uvloop.run(run_workers(settings))
+    from worker.metrics import serve_metrics
+
+    health = serve_metrics(settings)  # Before the slow imports, so that a probe is answered on a busy node.
     from worker.kafka.run import run_worker
 
-    return uvloop.run(run_worker(settings))
+    return uvloop.run(run_worker(settings, health))
 
 
 @click.command(

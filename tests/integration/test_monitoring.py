@@ -4,14 +4,17 @@ import json
 import os
 import pty
 import subprocess
+import sys
 import time
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
 from tests.helpers import POSTWARDEN, SAMPLE_TEXTS
 from tests.integration.faults import Replica
-from tests.integration.harness import post, publish_many, wait_until
+from tests.integration.harness import free_port, post, publish_many, wait_until
+from tests.integration.test_learner import probe
 
 
 def test_the_metrics_agree_with_the_topics_and_the_log_is_json(topics):
@@ -56,3 +59,21 @@ def test_on_a_terminal_the_log_is_plain(topics):
     assert os.read(screen, 1 << 16).decode().strip().endswith(f" INFO Published 0 posts to {topics.input}")
     os.close(screen)
     os.close(terminal)
+
+
+@pytest.mark.parametrize("command", ["run", "hashtags"])
+def test_the_probes_answer_before_the_model_is_even_imported(stack, topics, command):
+    stuck = (
+        "import sys, time; from postwarden.cli import main; "
+        "sys.addaudithook(lambda event, names: event == 'import' and names[0] == 'numba' and time.sleep(600)); main()"
+    )
+    port = free_port()
+    topics.spawn(
+        command, f"--redis-url={stack.redis_url}", f"--metrics-port={port}", program=[sys.executable, "-c", stuck]
+    )
+
+    def answers():
+        with suppress(OSError):
+            return [probe(port, name) for name in ("healthz", "livez", "readyz")] == [200, 200, 503]
+
+    wait_until(answers, seconds=30)

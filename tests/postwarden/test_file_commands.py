@@ -65,6 +65,15 @@ def test_text_on_a_terminal_is_readable():
     assert ("\x1b[2J" in shown, errors) == (False, b"")
 
 
+@pytest.mark.parametrize("output_format", ["text", "jsonl", "csv"])
+def test_no_format_sends_a_posts_control_characters_to_a_terminal(tmp_path, output_format):
+    codes = "a\x9b\u202e\u2066\x7f\x07\rb"
+    (tmp_path / "posts.jsonl").write_bytes(as_lines([{"id": codes, "text": codes, "meta": codes}]))
+    shown, _ = on_a_terminal("stdout", "classify", tmp_path / "posts.jsonl", f"--output-format={output_format}")
+    assert "allow" in shown.lower()
+    assert not set(shown.replace("\r\n", "")) & set(codes[1:-1])
+
+
 def test_a_terminal_shows_progress_and_the_data_stays_clean(tmp_path):
     (tmp_path / "posts.txt").write_text("hello\ngood morning\n")
     shown, data = on_a_terminal("stderr", "classify", tmp_path / "posts.txt")

@@ -20,7 +20,6 @@ from worker.kafka.cluster import MOST_IDLE_SECONDS, Topic, ensure_topics, explai
 from worker.kafka.identity import TopicRemadeError, is_remade, report_remade
 from worker.kafka.security import ssl_context
 from worker.logs import log_kafka_errors
-from worker.metrics import serve_metrics
 from worker.settings import Settings
 from worker.signals import on_stop_signal
 
@@ -30,12 +29,12 @@ _RECORDS_IN_FLIGHT = 100  # Fetched or queued, and so still whole.
 _SECONDS_TO_STOP = 10
 
 
-async def run_learner(settings: Settings) -> None:
+async def run_learner(settings: Settings, health: Health) -> None:
     if not settings.redis_url:
         raise SettingError("the learner writes its vectors to Redis: give --redis-url")
     ended = asyncio.get_running_loop().create_future()
     on_stop_signal(lambda: None if ended.done() else ended.set_result(None))
-    credentials, health = _credentials(settings), serve_metrics(settings)
+    credentials = _credentials(settings)
     agent, identity = Agent(settings, settings.redis_url), ""
     collect_rarely()
     with explained_errors(settings), tempfile.TemporaryDirectory(prefix="postwarden-") as unused_folder:

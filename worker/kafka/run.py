@@ -12,6 +12,7 @@ from aiokafka.errors import InvalidSessionTimeoutError
 from models.errors import PostwardenError, SettingError
 from worker.feeds.formats import DECODERS
 from worker.first_start import start_again_if_compiled
+from worker.health import Health
 from worker.isolation import BrokenModelError, GuardedModel
 from worker.kafka.cluster import explained_errors
 from worker.kafka.consumer import GroupConsumer
@@ -27,7 +28,7 @@ from worker.kafka.topics import usable_topics
 from worker.kafka.vitals import Vitals
 from worker.labelling import load_classifier
 from worker.logs import log_kafka_errors
-from worker.metrics import DEAD_LETTERS, MODEL, VERDICTS, serve_metrics, total
+from worker.metrics import DEAD_LETTERS, MODEL, VERDICTS, total
 from worker.settings import Settings
 from worker.signals import exit_in, on_stop_signal
 
@@ -37,7 +38,7 @@ _SECONDS_TO_FINISH = 20  # With the clients' own stop, under the 30 that Kuberne
 _SECONDS_TO_CONNECT = 30
 
 
-async def run_worker(settings: Settings) -> None:
+async def run_worker(settings: Settings, health: Health) -> None:
     if len({settings.input_topic, settings.output_topic, settings.dead_letter_topic}) < 3:
         raise SettingError("the input, output and dead-letter topics must all differ")
     stop, worker = asyncio.Event(), None
@@ -51,7 +52,7 @@ async def run_worker(settings: Settings) -> None:
                     deadline.reschedule(asyncio.get_running_loop().time() + seconds)
 
             on_stop_signal(on_signal)
-            worker = _Worker(settings, stop)
+            worker = _Worker(settings, health, stop)
             await start_again_if_compiled(settings)
             await worker.run()
     except TimeoutError:
@@ -66,9 +67,9 @@ async def run_worker(settings: Settings) -> None:
 
 
 class _Worker:
-    def __init__(self, settings: Settings, stop: asyncio.Event) -> None:
+    def __init__(self, settings: Settings, health: Health, stop: asyncio.Event) -> None:
         self._settings, self._stop = settings, stop
-        self._vitals, self._receipts = Vitals(settings, serve_metrics(settings)), Receipts()
+        self._vitals, self._receipts = Vitals(settings, health), Receipts()
         self._classifier = load_classifier(settings)
         self._model = GuardedModel(self._classifier, settings.most_model_failures)
         partitions_of([b""], 1)  # So that its kernel doesn't compile while a batch waits, and heartbeats with it.

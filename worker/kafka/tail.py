@@ -7,7 +7,7 @@ from typing import BinaryIO
 from aiokafka import AIOKafkaConsumer
 
 from worker.kafka.cluster import client_options, ensure_topics, explained_errors, started
-from worker.output.terminal import json_for_a_terminal
+from worker.output.terminal import escape_controls
 from worker.settings import Settings
 
 
@@ -28,7 +28,7 @@ async def tail(settings: Settings, only_new: bool, count: int | None, out: Binar
     async with aclosing(follow(settings, only_new)) as batches:
         async for verdicts in batches:
             # Even into a pipe, which mostly ends in a terminal too.
-            out.write(json_for_a_terminal(b"".join(verdict + b"\n" for verdict in verdicts[:count])))
+            out.write(escape_controls(b"".join(verdict + b"\n" for verdict in verdicts[:count])))
             out.flush()
             if count is not None and (count := count - len(verdicts)) <= 0:
                 return

@@ -28,9 +28,9 @@ def as_text(verdicts: list[Verdict], texts: list[str], has_colour: bool) -> byte
     return (page if has_colour else click.unstyle(page)).encode()
 
 
-def json_for_a_terminal(lines: bytes) -> bytes:
-    """The same values. JSON escapes only the ASCII controls, and an id or `meta` may have others."""
-    text = lines.decode(errors="backslashreplace")  # A topic can hold records that are no verdicts.
+def escape_controls(lines: bytes) -> bytes:
+    """Write control characters as JSON escapes, which keeps JSON's values. Its encoders escape only the ASCII ones."""
+    text = lines.decode(errors="backslashreplace").replace("\r\n", "\n")  # A topic can hold any bytes.
     return _UNSAFE.sub(lambda match: match[0] if match[0] in "\t\n" else f"\\u{ord(match[0]):04x}", text).encode()
 
 
