@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
 from models.errors import PostwardenError, SettingError
@@ -73,8 +74,17 @@ def _first_row(lines: Sequence[str], delimiter: str) -> tuple[list[str], int]:
     for source, is_strict in ((lines, True), (lines[:1], False)):
         reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=is_strict)
         with suppress(csv.Error):
-            return next(reader), reader.line_num
+            cells = next(reader)
+            if not _swallows_rows(lines[: reader.line_num], delimiter, len(cells)):
+                return cells, reader.line_num
     return [], 1
+
+
+def _swallows_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
+    """Return whether a header takes these lines only because a stray quote in it has paired with one in a row."""
+    own, *later = [line.count(delimiter) for line in lines if line.strip()] or [0]
+    is_whole = own >= width - 1 or len(later) > 2
+    return own > 0 and is_whole and 2 * sum(count >= own for count in later) > len(later)
 
 
 def checked_names(header: Header | None, columns: Columns, name: str) -> list[str]:
@@ -98,9 +108,9 @@ def checked_names(header: Header | None, columns: Columns, name: str) -> list[st
 
 def _trac_header(lines: Sequence[str]) -> Header | None:
     """TRAC-1 has no header, and its first post may take several lines."""
-    for delimiter in DELIMITERS:
+    for quote, delimiter in product(('"', None), DELIMITERS):  # The post may have a stray quote.
         try:
-            first = next(filter(any, csv.reader(lines, delimiter=delimiter)), [])
+            first = next(filter(any, csv.reader(lines, delimiter=delimiter, quotechar=quote)), [])
         except csv.Error:
             continue
         if len(first) == len(_TRAC_COLUMNS) and first[-1].rstrip().upper() in _TRAC_LABELS:

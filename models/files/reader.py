@@ -87,4 +87,4 @@ def _table(batches: Iterator[list[bytes]], name: str, columns: Columns) -> Table
         return Table(["text"], iter([]))
     names = checked_names(header, columns, name)
     assert header
-    return Table(names, table_rows(chain([top[header.first_line :]], batches), header, name))
+    return Table(names, table_rows(chain([top[header.first_line :]], batches), header, names.index("text"), name))

@@ -1,13 +1,16 @@
 """Rows of CSV or TSV. After a row with broken quotes, reading starts again at its second line."""
 
 import csv
+import logging
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from models.errors import PostwardenError
 from models.files.faults import MOST_BYTES, NOT_UTF8, TOO_LARGE, BadRow
 from models.files.header import Header
+from models.files.quotes import holds_rows, may_be_rows
+
+log = logging.getLogger(__name__)
 
 type Cells = tuple[int, list[str] | BadRow]  # With the row's number.
 
@@ -15,6 +18,7 @@ _TOO_LARGE_MARK = "\ud800"  # Stands for a line over the limit. No bytes decode 
 _DAMAGE = re.compile("[\ud800-\udfff]")
 _ROUND_A_NAME = ' "\ufeff'  # After a byte-order mark, a quote is not taken off.
 _MOST_LINES_A_ROW, _MOST_LINES_READ_AGAIN = 70_000, 100
+_MOST_DOUBTS_LOGGED = 20
 
 csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
 
@@ -34,9 +38,9 @@ def damage_in(text: str) -> BadRow | None:
     return TOO_LARGE if _TOO_LARGE_MARK in text else NOT_UTF8 if _DAMAGE.search(text) else None
 
 
-def table_rows(batches: Iterator[list[bytes]], header: Header, name: str) -> Iterator[list[Cells]]:
+def table_rows(batches: Iterator[list[bytes]], header: Header, text_at: int, name: str) -> Iterator[list[Cells]]:
     """Numbered from 1 below the header. Empty rows don't count, so they change no id."""
-    parser = _Parser(header, name)
+    parser = _Parser(header, text_at, name)
     for lines in batches:
         if rows := parser.parse(lines):
             yield rows
@@ -45,12 +49,13 @@ def table_rows(batches: Iterator[list[bytes]], header: Header, name: str) -> Ite
 
 
 class _Parser:
-    def __init__(self, header: Header, name: str) -> None:
-        self._header, self._name = header, name
+    def __init__(self, header: Header, text_at: int, name: str) -> None:
+        self._header, self._text_at, self._name = header, text_at, name
         self._names = [cell.strip(_ROUND_A_NAME).lower() for cell in header.cells]
         self._lines: list[str] = []  # Those of rows that are not yet whole.
         self._lines_before, self._count, self._has_damage = header.first_line, 0, False
         self._furthest = 0  # The line that the last broken row ran to.
+        self._doubts_to_log = _MOST_DOUBTS_LOGGED
 
     def parse(self, lines: list[bytes], is_end: bool = False) -> list[Cells]:
         decoded, has_damage = decode_lines(lines)
@@ -70,7 +75,6 @@ class _Parser:
     def _read_until_failure(self, found: list[list[str] | BadRow]) -> tuple[int, bool] | None:
         """How many lines the row that failed took, and whether it ran out of them."""
         header, width, done = self._header, len(self._header.cells), 0
-        has_tabs = header.delimiter == "\t"
         reader = csv.reader(
             self._lines,
             delimiter=header.delimiter,
@@ -80,7 +84,7 @@ class _Parser:
         )
         try:
             for cells in reader:
-                if has_tabs and reader.line_num > done + 1 and self._are_whole_rows(done, reader.line_num):
+                if reader.line_num > done + 1 and self._are_rows(cells, done, reader.line_num):
                     return reader.line_num - done, False
                 if cells and (cells[0].strip() or "".join(cells).strip()) and not self._is_header(cells, done):
                     is_plain = len(cells) <= width and not self._has_damage
@@ -104,9 +108,22 @@ class _Parser:
             )
         return names == self._names
 
-    def _are_whole_rows(self, start: int, end: int) -> bool:
-        """Then two posts' own quotation marks have paired up."""
-        return all(line.count("\t") == len(self._header.cells) - 1 for line in islice(self._lines, start, end))
+    def _are_rows(self, cells: list[str], start: int, end: int) -> bool:
+        """Return whether these lines were parsed as one row only because two posts' own quotes have paired up."""
+        header, width = self._header, len(self._header.cells)
+        if holds_rows(cells, header.delimiter, width, self._text_at, header.is_spaced):
+            return True
+        lines = self._lines[start:end]
+        if header.delimiter == "\t" and all(line.count("\t") == width - 1 for line in lines):
+            return True
+        if not may_be_rows(lines, header.delimiter, width):
+            self._doubts_to_log = 0  # This file's cells do have line breaks, so later ones are no surprise.
+        elif self._doubts_to_log:
+            self._doubts_to_log -= 1
+            remedy = 'if they are several, write each " in them as "" and put quotes round its cell'
+            first, last = self._lines_before + start + 1, self._lines_before + end
+            log.warning("%s: quotes make one row of line %d to line %d: %s", self._name, first, last, remedy)
+        return False
 
     def _checked(self, cells: list[str], index: int) -> list[str] | BadRow:
         if "".join(cells[len(self._header.cells) :]).strip():

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from models.errors import PostwardenError, SettingError
 from models.files.columns import Columns
+from tests.helpers import postwarden
 from worker.files import read_rows
 from worker.posts import MOST_BYTES, Post, decode_post, encode_post
 
@@ -80,8 +81,8 @@ def test_it_does_not_matter_where_reads_end(form):
 @given(st.lists(st.text('ab,;\t"\r\n क', max_size=9), max_size=6), st.sampled_from(",;"), st.integers(1, 40))
 def test_what_the_csv_module_writes_is_read_back(texts, delimiter, size):
     table = io.StringIO()
-    csv.writer(table, delimiter=delimiter).writerows([("id", "text"), *(("x", text) for text in texts)])
-    assert read(table.getvalue(), "a.csv", size) == [("x", text) for text in texts]
+    csv.writer(table, delimiter=delimiter).writerows([("id", "text"), *(("7", text) for text in texts)])
+    assert read(table.getvalue(), "a.csv", size) == [("7", text) for text in texts]
 
 
 @given(st.lists(st.text('a[]{},"\\', max_size=9), max_size=5), st.integers(0, 8), st.integers(1, 40))
@@ -253,3 +254,82 @@ def test_a_row_of_any_form_can_become_a_record(content, expected):
 def test_the_command_line_starts_without_numpy():
     program = "import sys, postwarden.cli; print('models.files.reader' in sys.modules, 'numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"True", b"False"]
+
+
+def table_with_strays(columns, delimiter, opens_in, closes_in, rows_apart=10, line_end="\n"):
+    """Fourteen rows. The second has a quote at the start of a cell, and a later one has one at the end of a cell."""
+    rows = [
+        {"id": str(number), "user": f"user{number}", "text": f"post number {number}", "label": "ok"}
+        for number in range(1, 15)
+    ]
+    rows[1][opens_in] = '"' + rows[1][opens_in]
+    rows[1 + rows_apart][closes_in] += '"'
+    return "".join(delimiter.join(cells) + line_end for cells in [columns, *(map(row.get, columns) for row in rows)])
+
+
+@given(
+    st.sampled_from(["id text", "text id", "text label", "id text label", "label user id text"]).map(str.split),
+    st.sampled_from(",;|\t"),
+    st.sampled_from([1, 2, 10]),
+    st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    st.integers(1, 400),
+    st.data(),
+)
+def test_two_stray_quotes_do_not_swallow_the_rows_between(columns, delimiter, rows_apart, line_end, size, data):
+    opens_in, closes_in = data.draw(st.sampled_from(columns)), data.draw(st.sampled_from(columns))
+    content = table_with_strays(columns, delimiter, opens_in, closes_in, rows_apart, line_end)
+    expected = [f"post number {number}" for number in range(1, 15)]
+    if delimiter != "\t":  # In TSV the quotes are text.
+        expected[1] = "broken_quotes"
+    assert [text.strip('"') for _, text in read(content, "a.csv", size)] == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('id,text\n1,"oh, no\n2,b\n3,c, d\n4,e"\n', ["broken_quotes", "b", "too_many_cells", 'e"']),
+        ('id,text,meta\n1,"a\n2,b\n3,c"\n', ["broken_quotes", "b", 'c"']),
+        ('id, text\n1, "a\n2, b"\n', ["broken_quotes", 'b"']),
+        ('id,text\n1,"a\n2,b\n3,"\nc"\n', ["broken_quotes", "b", "\nc"]),
+        ('id,text,"notes\n1,a,b\n2,c,d"\n3,e,f\n', ["a", "c", "e"]),
+        ('x1,"a,NAG\nx2,b",OAG\nx3,c,CAG\n', ["broken_quotes", 'b"', "c"]),
+        ('x1,"a,NAG\nx2,b,OAG\n', ["broken_quotes", "b"]),
+    ],
+    ids=["commas", "short rows", "spaced", "real quote", "in the header", "no header", "no header, one quote"],
+)
+def test_stray_quotes_in_untidy_tables(content, expected):
+    assert [text for _, text in read(content, "a.csv")] == expected
+
+
+@pytest.mark.parametrize("columns", [("id", "text"), ("text", "id"), ("id", "text", "label")])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hello\nThanks, Sam",
+        "Dear all,\nsee you soon,\nSam",
+        "well,no\nnot,really",
+        "it was 8,000\nand is now 9,500",
+        "1, 2, 3\n4, 5, 6",
+        "colours\nred,green\nblue,pink\nblack,white\nthat is all",
+    ],
+)
+def test_a_real_cell_with_commas_and_line_breaks_stays_whole(columns, text):
+    table = io.StringIO()
+    writer = csv.DictWriter(table, columns, extrasaction="ignore")
+    writer.writeheader()
+    writer.writerow({"id": "7", "text": text, "label": "NAG"})
+    assert read(table.getvalue(), "a.csv") == [("7", text)]
+
+
+@pytest.mark.parametrize("content", ['text\nok\n"secret\nb\nc"\n', 'user,text\nx,ok\nAnn,"secret\nbo2,b\nCY,c"\n'])
+def test_lines_that_could_be_one_row_or_several_are_named(content, caplog):
+    assert len(read(content, "a.csv")) == 2
+    assert "a.csv: quotes make one row of line 3 to line 5" in caplog.text
+    assert "secret" not in caplog.text
+
+
+@pytest.mark.parametrize("command", ["classify", "evaluate"])
+def test_a_command_names_the_line_of_a_stray_quote(command, tmp_path):
+    (tmp_path / "a.csv").write_text(table_with_strays(["id", "text", "label"], ",", "text", "text"))
+    result = postwarden(command, tmp_path / "a.csv")
+    assert (result.returncode, b"row 2: broken_quotes: a quote on line 3 " in result.stderr) == (1, True)
