@@ -13,6 +13,7 @@ from models.errors import SettingError
 from models.excerpts import Scout
 from models.features.hand import hand_features
 from models.gru.cpu import CpuGru
+from models.gru.fallback import CpuFallback
 from models.gru.race import Quicker
 from models.hashtags.member import FreshVectors, HashtagModel
 from models.linear import CharNgramModel, HandFeatureModel, WordNgramModel
@@ -111,7 +112,7 @@ def _load(member: StoredMember, device: str, context: ContextEncoder | None) -> 
     model: Any
     match member.kind:
         case "gru":
-            model = _load_gru(member, device, context)
+            return _load_gru(member, device, context)
         case "char_ngrams" | "word_ngrams" if not _is_hashed(member):
             from models.features.tf_idf import TfIdf
 
@@ -128,18 +129,19 @@ def _load(member: StoredMember, device: str, context: ContextEncoder | None) -> 
     return run
 
 
-def _load_gru(member: StoredMember, device: str, context: ContextEncoder | None) -> Any:
+def _load_gru(member: StoredMember, device: str, context: ContextEncoder | None) -> TextMember:
     options, is_lone = GruOptions(**member.options), not any("/" in name for name in member.tensors)
 
-    def through_torch(chosen: str) -> Any:
+    def through_torch(chosen: str) -> TextMember:
         from models.gru.torch_gru import TorchGru
 
-        return TorchGru(options, member.tensors, chosen, context)
+        model = TorchGru(options, member.tensors, chosen, context)
+        return model.features if member.gives_features else model.logits
 
     def on_a_gpu() -> TextMember | None:
-        return None if (chosen := choose_device(AUTO)) == CPU else through_torch(chosen).logits
+        return None if (chosen := choose_device(AUTO)) == CPU else through_torch(chosen)
 
     if device not in (CPU, AUTO) or member.gives_features or not (options.fits_kernel and is_lone):
-        return through_torch(choose_device(AUTO) if device == AUTO else device)
-    kernel = CpuGru(options, member.tensors)
-    return kernel if device == CPU else Quicker(kernel.logits, on_a_gpu)
+        return CpuFallback(on_a_gpu, lambda: through_torch(CPU)) if device == AUTO else through_torch(device)
+    kernel = CpuGru(options, member.tensors).logits
+    return kernel if device == CPU else Quicker(kernel, lambda: CpuFallback(on_a_gpu, lambda: kernel)).logits

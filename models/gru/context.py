@@ -11,10 +11,12 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel
 
 from models.arrays import Ints, Tensors, from_tensor, within
+from models.gru.inputs import of_like_length
 from models.gru.tables import restore
 from models.text.words import Words
 
 _MOST_PIECES = 3  # Of a word, so that the longest passage fits in 512.
+_PIECES_A_CALL = 1 << 13  # Padding included. Every layer's states are held for each.
 
 
 class ContextEncoder:
@@ -49,7 +51,10 @@ class ContextEncoder:
             known = {} if self._memory is None else self._memory
             if new := {key: passage for key, passage in zip(keys, passages, strict=True) if key not in known}:
                 pieces = [list(map(pieces_of, passage.tolist())) for passage in new.values()]
-                known.update(zip(new, self._encode(pieces), strict=True))
+                sizes, new_keys = np.array([sum(map(len, each)) + 2 for each in pieces], np.int32), list(new)
+                for rows in of_like_length(sizes, _PIECES_A_CALL):
+                    encoded = self._encode([pieces[row] for row in rows])
+                    known.update(zip([new_keys[row] for row in rows], encoded, strict=True))
             return pad_sequence([known[key] for key in keys]).float()
 
         return read

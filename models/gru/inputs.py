@@ -38,34 +38,28 @@ class Reader:
         self._options, self._vectors, self.context = options, vectors, context
         self.table_rows = (options.words == "tuned") * (len(vectors) + 1) if vectors else options.buckets
 
-    def padder(self, tokens: Tokens, device: torch.device, narrows: bool = True) -> Callable[[Ints], Padded]:
-        """A function of the passages wanted. What depends on a word alone is worked out once.
-
-        One that narrows keeps only those passages' words. That spares a CPU work, but would keep a GPU waiting.
-        """
+    def padder(self, tokens: Tokens, device: torch.device) -> Callable[[Ints], Padded]:
+        """Return a function that pads the given passages, and puts only them and their own words on the device."""
         options, words = self._options, tokens.words
         if self._vectors:
-            rows, known = self._vectors.look_up(words)
+            rows, vectors = self._vectors.look_up(words)
             # Unknown words share the table's first row.
             bags = Bags(rows + 1, np.arange(len(rows), dtype=np.int32), np.ones_like(rows))
-            vectors = on_device(known, device)
         else:
             bags, vectors = char_ngrams(words, options.shortest, options.longest, options.buckets), None
-        every_id, contexts_of = on_device(tokens.ids, device), self.context.reader(words) if self.context else None
+        contexts_of = self.context.reader(words) if self.context else None
 
         def pad(passages: Ints) -> Padded:
-            sizes = tokens.lengths[passages]
-            starts, lengths = on_device(tokens.starts[passages], device), on_device(sizes, device)
-            ids = every_id[starts + torch.arange(int(sizes.max()), device=device)[:, None].minimum(lengths - 1)]
-            contexts = contexts_of(ids.cpu().numpy(), sizes).to(device) if contexts_of else None
-            own_bags, own_vectors = bags, vectors
-            if narrows:
-                distinct, ids = torch.unique(ids, return_inverse=True)
-                own_bags, own_vectors = (
-                    pack_bags(bags, distinct.numpy()),
-                    None if vectors is None else vectors[distinct],
-                )
-            return Padded(own_bags if self.table_rows else None, own_vectors, ids, lengths, contexts)
+            lengths = tokens.lengths[passages]
+            ids = tokens.ids[tokens.starts[passages] + np.minimum(np.arange(lengths.max())[:, None], lengths - 1)]
+            distinct, own_ids = np.unique(ids, return_inverse=True)
+            return Padded(
+                pack_bags(bags, distinct) if self.table_rows else None,
+                None if vectors is None else on_device(vectors[distinct], device),
+                on_device(own_ids, device),
+                on_device(lengths, device),
+                contexts_of(ids, lengths).to(device) if contexts_of else None,
+            )
 
         return pad
 

@@ -1,14 +1,11 @@
 """Send each batch to whichever of two devices has proved the quicker for batches of its size."""
 
-import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable
 
 from models.arrays import Floats, Later, awaited
 from models.text.tokens import Tokens
-
-log = logging.getLogger(__name__)
 
 _TRIALS = 3  # The best counts, as a first call sets things up.
 _TOKENS_WORTH_A_GPU = 1_000_000  # Starting one takes seconds.
@@ -20,7 +17,7 @@ class Quicker:
     """A GPU wins on large batches and loses on small ones, and where that turns depends on the host."""
 
     def __init__(
-        self, cpu: Runner, start_gpu: Callable[[], Runner | None], clock: Callable[[], float] = time.perf_counter
+        self, cpu: Runner, start_gpu: Callable[[], Runner], clock: Callable[[], float] = time.perf_counter
     ) -> None:
         self._runners, self._start_gpu, self._clock, self._tokens_seen = [cpu], start_gpu, clock, 0
         # For each power of two in tokens, and each runner: its trials' seconds a token.
@@ -30,7 +27,7 @@ class Quicker:
         size, before = max(int(tokens.lengths.sum()), 1), self._tokens_seen
         self._tokens_seen += size
         if before < _TOKENS_WORTH_A_GPU <= self._tokens_seen:
-            self._add_gpu()
+            self._runners.append(self._start_gpu())
         if len(self._runners) == 1:
             return self._runners[0](tokens, features)
         costs = self._costs[size.bit_length()]
@@ -40,10 +37,3 @@ class Quicker:
         logits = awaited(self._runners[turn](tokens, features))
         costs[turn].append((self._clock() - start) / size)
         return logits
-
-    def _add_gpu(self) -> None:
-        try:
-            if gpu := self._start_gpu():
-                self._runners.append(gpu)
-        except RuntimeError as error:  # Such as a GPU whose memory is full.
-            log.warning("The GPU can't be used (%s), so the CPU does all the work", type(error).__name__)

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from models.gru.context import ContextEncoder
 
 VECTORS, CONTEXT, COPY = "vectors", "context", "copy{}"  # Groups of tensors. A lone network's are in none.
-_STEPS_A_CALL = {"cpu": 1 << 11, "cuda": 1 << 15}
+# Tokens that are worked on at once, padding included. With a context encoder's vectors, each is many times larger.
+_TOKENS_ON_A_CPU, _TOKENS_ON_A_GPU, _TOKENS_IN_CONTEXT = 1 << 11, 1 << 15, 1 << 12
 
 
 def load_reader(options: GruOptions, tensors: Tensors, device: str, context: ContextEncoder | None = None) -> Reader:
@@ -68,9 +69,10 @@ class TorchGru:
     @torch.inference_mode()
     def _start(self, tokens: Tokens, wanted: Callable[[Tensor, Tensor], Tensor], width: int) -> Later:
         """Queue every group of passages. A GPU works through them while the caller runs the other members."""
-        pad, queued = self._reader.padder(tokens, self._device, narrows=not self.as_on_a_gpu), []
+        pad, queued = self._reader.padder(tokens, self._device), []
+        on_a_gpu = _TOKENS_IN_CONTEXT if self._reader.context else _TOKENS_ON_A_GPU
         with torch.autocast(self._device.type, torch.float16, enabled=self.as_on_a_gpu):
-            for passages in of_like_length(tokens.lengths, _STEPS_A_CALL[self._device.type]):
+            for passages in of_like_length(tokens.lengths, on_a_gpu if self.as_on_a_gpu else _TOKENS_ON_A_CPU):
                 batch = pad(passages)
                 by_copy = torch.stack([wanted(*network(batch)) for network in self._networks], dim=1)
                 queued.append((passages, by_copy.float().to(CPU, non_blocking=True)))

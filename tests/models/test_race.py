@@ -31,13 +31,3 @@ def test_auto_stays_on_the_cpu_where_a_driver_has_no_gpu(classifier, monkeypatch
     monkeypatch.setattr("models.device._gpu_count", lambda: 0)
     monkeypatch.setattr("models.gru.race._TOKENS_WORTH_A_GPU", 1)
     assert Classifier().classify(SAMPLE_TEXTS).as_dicts() == classifier.classify(SAMPLE_TEXTS).as_dicts()
-
-
-def test_a_full_gpu_is_done_without(bundle, monkeypatch, caplog):
-    def full():
-        raise RuntimeError("CUDA out of memory")
-
-    monkeypatch.setattr("models.gru.race._TOKENS_WORTH_A_GPU", 1)
-    quicker = Quicker(lambda *_: np.ones(1), full)
-    assert [quicker.logits(tokenise(["hello"], bundle.lexicon), None)[0] for _ in range(3)] == [1, 1, 1]
-    assert caplog.text.count("GPU can't be used") == 1
