@@ -10,6 +10,7 @@ from models.ensemble import Ensemble
 from models.errors import SettingError
 from models.hashtags.member import FreshVectors
 from models.language.foreign import LanguageScreen
+from models.parts import Parts
 from models.questions import QUESTIONS
 from models.sheet import shown
 from models.spans import Explainer, Span, merged
@@ -37,17 +38,21 @@ class Classifier:
         self.fresh_vectors: FreshVectors | None = None  # Set it to use newer hashtag vectors than the bundle's.
 
     def classify(self, texts: Sequence[str]) -> Verdicts:
-        texts, denied = screened = self._terms.screen(texts) if self._terms else Screened(texts, {})
-        screen = LanguageScreen(self._ensemble, never_foreign=denied)
-        scored, foreign = self._ensemble.score(texts, self.fresh_vectors, screen), screen.languages
+        parts = Parts(texts)
+        screened = self._terms.screen(parts.texts) if self._terms else Screened(parts.texts, {}, {})
+        screen = LanguageScreen(self._ensemble, screened.originals)
+        scored = self._ensemble.score(screened.texts, self.fresh_vectors, screen)
         screen.settle(scored)
+        rulings = self._policy.rule_on(shown(scored.scores), shown(scored.text_scores), scored.hindi)
+        for row in (scored.empty | scored.foreign).nonzero()[0].tolist():
+            rulings[row] = (None if row in screen.languages else policies.ALLOW, ())
+        for row in screened.denied:
+            rulings[row] = policies.strongest([policies.DENIED, rulings[row]]) or policies.DENIED
+        scored, rulings, foreign, spans = parts.merge(scored, rulings, screen.languages, self._spans(screened, rulings))
         answers = {
             question.name: question.decide(scored.scores, self._answer_weights[question.name]) for question in QUESTIONS
         }
-        rulings = self._policy.rule_on(shown(scored.scores), shown(scored.text_scores), scored.hindi, list(denied))
-        for post in (scored.empty | scored.foreign).nonzero()[0].tolist():
-            rulings[post] = (None if post in foreign else policies.ALLOW, ())
-        return Verdicts(self.forms, scored, answers, rulings, foreign, self._spans(screened, rulings))
+        return Verdicts(self.forms, scored, answers, rulings, foreign, spans)
 
     def _spans(self, screened: Screened, rulings: list[policies.Ruling]) -> dict[int, list[Span]]:
         if not self._explainer:

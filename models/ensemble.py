@@ -21,7 +21,7 @@ from models.text.tokens import CHARACTERS_A_PASS, Tokens, passes, tokenise
 # Sees each pass of a batch in turn, and gives the tokens to score. A text that is left with none counts as empty.
 type Screen = Callable[[Sequence[str], Tokens], Tokens]
 
-_HINDI_MARGIN = 1.2  # English is the likelier beforehand, which settles words of both languages, such as "hi".
+HINDI_MARGIN = 1.2  # English is the likelier beforehand, which settles words of both languages, such as "hi".
 
 
 class Scored(NamedTuple):
@@ -94,6 +94,6 @@ class Ensemble:
         if text_scores is not scores:
             scored.text_scores[posts] = post_scores(text_scores, reading.is_excerpt, firsts)
         evidence = np.add.reduceat(reading.features[:, HINDI_EVIDENCE] * reading.lengths, firsts)
-        scored.hindi[posts] = evidence > _HINDI_MARGIN
+        scored.hindi[posts] = evidence > HINDI_MARGIN
         scored.empty[posts] = False
         return scored

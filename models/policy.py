@@ -27,6 +27,7 @@ _OFFENSE = SIGNALS.index("offense")
 _TASK_OF = dict.fromkeys(_ATTRIBUTES, ATTRIBUTES) | {"offense": OFFENSE, "overt_aggression": AGGRESSION}
 
 type Ruling = tuple[str | None, tuple[str, ...]]  # An action and its reasons.
+DENIED: Ruling = (_ACTIONS[0], (DENIED_TERM,))
 
 
 class Policy:
@@ -64,14 +65,9 @@ class Policy:
         scores: NDArray[np.float64],
         text_scores: NDArray[np.float64],
         hindi: Flags,
-        denied: Sequence[int] = (),
     ) -> list[Ruling]:
         """Anyone can move a hashtag's vector, so it may send a post to review but never block or excuse one."""
-        rulings = list(map(_ruling, _fired(signals(scores), signals(text_scores), hindi, self._thresholds).tolist()))
-        for post in denied:
-            action, reasons = rulings[post]
-            rulings[post] = (_ACTIONS[0], (DENIED_TERM, *(reasons if action == _ACTIONS[0] else ())))
-        return rulings
+        return list(map(_ruling, _fired(signals(scores), signals(text_scores), hindi, self._thresholds).tolist()))
 
     def _take_rules(self, action: str, rules: dict[str, Any]) -> None:
         """One language's own section, such as [review.hi], changes only the rules that it names."""
@@ -95,6 +91,14 @@ class Policy:
                 if fault := fault_of(term):
                     raise SettingError(f"policy {self._path}: term {number} of terms.{name} {fault}; take it out")
         self.allowed_terms, self.denied_terms = lists.get("allowed", []), lists.get("denied", [])
+
+
+def strongest(rulings: Sequence[Ruling]) -> Ruling | None:
+    """Return the strongest action with all the reasons given for it, or None if no ruling flags the post."""
+    for action in _ACTIONS:
+        if found := {reason for taken, reasons in rulings if taken == action for reason in reasons}:
+            return action, tuple(reason for reason in (DENIED_TERM, *SIGNALS) if reason in found)
+    return None
 
 
 def signals(scores: NDArray[np.float64]) -> NDArray[np.float64]:

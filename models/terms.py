@@ -7,18 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Ints
+from models.joined_text import Extent
 from models.text.lexicon import Lexicon, empty_lexicon, with_words
 from models.text.scan import LINK, MENTION, SIGN
 from models.text.tokens import Tokens, passes, tokenise
 from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, SPAN_KIND
 
-type Extent = tuple[int, int]  # Of some characters in a text. The end is exclusive.
 _STAND_IN = "."  # What the members read in an allowed term's place.
 
 
 class Screened(NamedTuple):
     texts: Sequence[str]  # Without the allowed terms. All else keeps its offset.
     denied: dict[int, list[Extent]]  # For the posts that have a denied term.
+    originals: dict[int, str]  # For the posts that have an allowed term: the text with it.
 
 
 class Terms:
@@ -28,7 +29,7 @@ class Terms:
         self._allowed, self._denied = _Phrases(allowed, self._lexicon), _Phrases(denied, self._lexicon)
 
     def screen(self, texts: Sequence[str]) -> Screened:
-        screened, denied = list(texts), defaultdict(list)
+        screened, denied, originals = list(texts), defaultdict(list), {}
         for part in passes(texts):
             tokens = tokenise(texts[part], self._lexicon)
             excused: dict[int, set[int]] = defaultdict(set)
@@ -37,8 +38,10 @@ class Terms:
             for post, (start, end) in self._denied.find(tokens):
                 if not excused[part.start + post].issuperset(range(start, end)):  # As "dick" is, in "Moby Dick".
                     denied[part.start + post].append((start, end))
-            screened[part] = [_without(texts[post], excused.get(post)) for post in range(len(texts))[part]]
-        return Screened(screened, dict(denied))
+            for post, offsets in excused.items():
+                if offsets:
+                    originals[post], screened[post] = texts[post], _without(texts[post], offsets)
+        return Screened(screened, dict(denied), originals)
 
 
 def fault_of(term: str) -> str | None:
@@ -79,9 +82,7 @@ def _is_joined(tokens: Tokens, posts: Ints, token: int) -> bool:
     return bool(touches and shape[CAPITALS] != 1)  # As in #BuyFollowers, a capital starts a word.
 
 
-def _without(text: str, offsets: set[int] | None) -> str:
-    if not offsets:
-        return text
+def _without(text: str, offsets: set[int]) -> str:
     characters = list(text)
     for offset in offsets:
         characters[offset] = " " if offset - 1 in offsets else _STAND_IN

@@ -31,8 +31,8 @@ class Forms:
             return Form(model, tasks, "ok", language, *ruling, tuple(answers))
 
         @lru_cache(_MOST_FORMS)
-        def unscored(status: str, language: str | None = None) -> Form:
-            return Form(model, tasks, status, language, ALLOW if status == "empty" else None)
+        def unscored(status: str, language: str | None = None, ruling: Ruling = (None, ())) -> Form:
+            return Form(model, tasks, status, language, *((ALLOW, ()) if status == "empty" else ruling))
 
         self.tasks, self.scored, self.unscored = tasks, scored, unscored
 
@@ -55,6 +55,6 @@ class Verdicts:
         for post in self.scored.empty.nonzero()[0].tolist():
             forms[post] = self.forms.unscored("empty")
         for post, language in self.foreign_languages.items():
-            forms[post] = self.forms.unscored("unsupported_language", language)
+            forms[post] = self.forms.unscored("unsupported_language", language, self.rulings[post])
         extras = {post: {"spans": spans} for post, spans in self.spans.items()}
         return Sheet(ids, forms, shown(self.scored.scores), extras)

@@ -1,17 +1,18 @@
 """Settle which posts are in another language, before any time is spent on scoring them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from models.arrays import Floats
-from models.ensemble import Ensemble, Scored
+from models.ensemble import HINDI_MARGIN, Ensemble, Scored
+from models.features.hand import HINDI_EVIDENCE, hand_features
 from models.language.detector import DOUBTFUL, foreign_languages, is_certainly
 from models.language.familiarity import Stretch, familiar_stretches, strangeness
 from models.passages import OUT_OF_CONTEXT, with_odds_divided, worst_of
 from models.tasks import COLUMN
 from models.text.subset import of_posts
-from models.text.tokens import Tokens
+from models.text.tokens import Tokens, tokenise
 
 _ABUSIVE, _BLATANT = 0.8, 0.9  # Of toxicity.
 _LONG = 200  # Characters.
@@ -24,24 +25,29 @@ class LanguageScreen:
     worst of its own and those stretches'.
     """
 
-    def __init__(self, ensemble: Ensemble, never_foreign: Collection[int]) -> None:
-        self._ensemble, self._never_foreign = ensemble, never_foreign
+    def __init__(self, ensemble: Ensemble, originals: Mapping[int, str]) -> None:
+        """A post that has had words blanked gets the language of its text in `originals`, which still has them."""
+        self._ensemble, self._originals = ensemble, originals
+        self._hindi: dict[int, bool] = {}  # Whether each of those is Hindi.
         self._first_post = 0  # Of the next pass.
         self._ours: dict[int, tuple[Floats, bool]] = {}  # A post's stretches' scores, and whether most are Hindi.
         self.languages: dict[int, str] = {}  # Of each foreign post.
 
     def __call__(self, texts: Sequence[str], tokens: Tokens) -> Tokens:
         first, self._first_post = self._first_post, self._first_post + len(texts)
-        strange = strangeness(tokens, len(texts))
+        strange, typed = strangeness(tokens, len(texts)), texts
+        if blanked := [post - first for post in self._originals if first <= post < self._first_post]:
+            typed = [self._originals.get(post, text) for post, text in enumerate(texts, first)]
+            strange[blanked] = self._read_originals([first + post for post in blanked])
         if not (doubtful := (strange > DOUBTFUL).nonzero()[0].tolist()):
             return tokens
-        codes = foreign_languages([texts[post] for post in doubtful], strange[doubtful])
+        codes = foreign_languages([typed[post] for post in doubtful], strange[doubtful])
         found = {post: code for post, code in zip(doubtful, codes, strict=True) if code}
         # Long padding drowns an insult even where the detector can't name its language.
         if padded := [post for post in doubtful if post in found or len(texts[post]) > _LONG]:
             ours = self._score_ours(familiar_stretches(texts, tokens, padded), found)
             self._ours |= {first + post: scores for post, scores in ours.items()}
-        foreign = [post for post in found if first + post not in self._ours and first + post not in self._never_foreign]
+        foreign = [post for post in found if first + post not in self._ours]
         if not foreign:
             return tokens
         self.languages |= {first + post: found[post] for post in foreign}
@@ -52,10 +58,19 @@ class LanguageScreen:
     def settle(self, scored: Scored) -> None:
         if foreign := list(self.languages):
             scored.foreign[foreign], scored.empty[foreign] = True, False
+        for post, is_hindi in self._hindi.items():
+            scored.hindi[post] = is_hindi
         for post, (of_stretches, is_hindi) in self._ours.items():
             for scores in (scored.scores, scored.text_scores):
                 scores[post] = worst_of(np.vstack([scores[post], of_stretches]))
             scored.hindi[post] = is_hindi
+
+    def _read_originals(self, posts: list[int]) -> Floats:
+        """Note which of these posts are Hindi, and return their strangeness."""
+        tokens = tokenise([self._originals[post] for post in posts], self._ensemble.lexicon)
+        evidence = np.bincount(tokens.posts, hand_features(tokens)[:, HINDI_EVIDENCE] * tokens.lengths, len(posts))
+        self._hindi.update(zip(posts, (evidence > HINDI_MARGIN).tolist(), strict=True))
+        return strangeness(tokens, len(posts))
 
     def _score_ours(self, stretches: list[Stretch], found: dict[int, str]) -> dict[int, tuple[Floats, bool]]:
         if not stretches:

@@ -1,10 +1,11 @@
 import pytest
 
 from models.classifier import Classifier
+from models.joined_text import JoinedText
 
 TERMS = """
 [terms]
-allowed = ["bitch", "Moby Dick", "कुत्ता"]
+allowed = ["bitch", "Moby Dick", "कुत्ता", "muchas gracias"]
 denied = ["Frobnicate", "buy followers", "cat", "dick", "चमचा", "🍆"]
 """
 
@@ -29,7 +30,6 @@ def verdict(tmp_path_factory):
         ("see #BuyFollowers", "BuyFollowers"),
         ("एक चमचा चीनी", "चमचा"),
         ("dinner 🍆", "🍆"),
-        ("Mañana vamos a comer con mis abuelos y frobnicate después", "frobnicate"),
         *((f"{' '.join(map(str, range(count)))} buy followers now and later", "buy followers") for count in (143, 159)),
     ],
     ids=lambda text: ascii(text[-25:]),
@@ -63,3 +63,26 @@ def test_the_rest_of_a_post_still_counts_under_the_packaged_thresholds(verdict):
     found = verdict(text)
     assert found["action"] == "block"
     assert [text[span["start"] : span["end"]] for span in found["spans"]] == ["stupid moron"]
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [("Mañana vamos a comer con mis abuelos y frobnicate después", "es"), ("Сегодня очень frobnicate погода", "ru")],
+)
+def test_a_denied_term_blocks_a_foreign_post_which_keeps_its_language_and_has_no_scores(verdict, text, language):
+    found = verdict(text)
+    assert (found["status"], found["language"]) == ("unsupported_language", language)
+    assert (found["action"], found["reasons"]) == ("block", ("denied_term",))
+    assert found["aggression"] is found["offense"] is found["attributes"] is None
+    assert [text[span["start"] : span["end"]] for span in found["spans"]] == ["frobnicate"]
+
+
+@pytest.mark.parametrize(("text", "language"), [("कुत्ता", "hi"), ("muchas gracias por ayudarnos ayer", "es")])
+def test_an_allowed_term_still_counts_towards_the_language(verdict, text, language):
+    assert verdict(text)["language"] == language
+
+
+def test_a_denied_term_in_one_part_joins_the_reasons_from_another(verdict):
+    found = verdict(JoinedText("you are a total moron\n\nfrobnicate", [(0, 21), (23, 33)]))
+    assert (found["action"], found["reasons"]) == ("block", ("denied_term", "insult"))
+    assert [(span["start"], span["end"]) for span in found["spans"]] == [(16, 21), (23, 33)]

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prometheus_client import REGISTRY, Histogram
 
+from models.classifier import Classifier
 from worker.labelling import label
 from worker.metrics import BulkHistogram
 from worker.posts import Post
@@ -23,6 +24,14 @@ def test_detected_languages_share_one_series(classifier):
     posts = [Post(None, text, None) for text in ("Сегодня очень хорошая погода", "今天天气很好我们去公园吧")]
     Tally(label(classifier, posts), [], [-1, -1]).count(0)
     assert REGISTRY.get_sample_value("postwarden_verdicts_total", labels) == 2
+
+
+def test_a_foreign_post_with_a_denied_term_counts_as_blocked_and_not_as_english(tmp_path):
+    (tmp_path / "policy.toml").write_text('terms.denied = ["погода"]', "utf-8")
+    classifier = Classifier(device="cpu", policy=tmp_path / "policy.toml")
+    Tally(label(classifier, [Post(None, "Сегодня очень хорошая погода", None)]), [], [-1]).count(0)
+    labels = {"status": "unsupported_language", "action": "block", "language": "other"}
+    assert REGISTRY.get_sample_value("postwarden_verdicts_total", labels) == 1
 
 
 def test_every_score_is_counted_and_nothing_else(classifier):
