@@ -1,7 +1,9 @@
 import json
 from collections import defaultdict
 
-from tests.feeds import jetstream, mastodon, status, uri
+import pytest
+
+from tests.feeds import jetstream, mastodon, pictures, poll, status, uri, webhook
 from tests.helpers import as_lines, assert_one_line_error
 from tests.integration.faults import Replica
 from tests.integration.harness import free_port, wait_until
@@ -59,6 +61,30 @@ def test_mastodon_feeds_the_worker_and_the_learner(stack, topics):
     assert (histories(topics)["0"], topics.size(topics.dead)) == (["allow", "block", "deleted"], 0)
     assert TagSearch(Settings(redis_url=stack.redis_url)).nearest("splitx", 1)
     assert metric(port, "skipped_events_total") == 1
+
+
+@pytest.mark.parametrize("feed", ["mastodon", "jetstream"])
+def test_polls_alt_text_and_webhooks_reach_a_verdict(topics, feed):
+    topics.environment["POSTWARDEN_INPUT_FORMAT"] = feed
+    body, insult = "What a lovely day by the lake. " * 2100, "you are a total moron"
+    if feed == "mastodon":
+        events = [
+            webhook("status.created", status("1", "good morning", poll=poll("Yes", "No"))),
+            webhook("account.created", {"id": "9"}),
+            webhook("status.updated", status("1", "good morning", poll=poll("Yes", insult))),
+            mastodon("update", status("2", body, media_attachments=pictures(body, 5, insult))),
+        ]
+        expected = {"1": ["allow", "block"], "2": ["block"]}
+    else:
+        events = [
+            jetstream(1, "create", "1", "", embed={"media": {"alt": insult}}),
+            jetstream(2, "create", "2", body, embed={"images": [{"alt": body}, {"alt": 5}, {"alt": insult}]}),
+        ]
+        expected = {uri("1"): ["block"], uri("2"): ["block"]}
+    assert topics.command("publish", "-", stdin=as_lines(events)).returncode == 0
+    topics.spawn("run", "--explain")
+    topics.wait_until_drained()
+    assert (histories(topics), topics.size(topics.dead)) == (expected, 0)
 
 
 def test_a_table_is_published_as_posts(topics):

@@ -2,9 +2,18 @@
 
 from typing import Any
 
+from worker.feeds.extras import strings_at, with_extras
 from worker.posts import Deleted, Event, InvalidPost, Skipped, checked_id, make_post
 
 _POSTS = "app.bsky.feed.post"
+# Pictures, a gallery, a video and a link card. The author writes the card too, whatever the linked page says.
+_EMBEDDED = (
+    ("images", "*", "alt"),
+    ("items", "*", "alt"),
+    ("alt",),
+    ("external", "title"),
+    ("external", "description"),
+)
 
 
 def read_event(event: Any, _meta: bytes | None) -> Event:
@@ -32,7 +41,18 @@ def _read_commit(did: Any, commit: dict[str, Any]) -> Event:
         return Deleted(uri)
     if operation not in ("create", "update") or type(record := commit.get("record")) is not dict:
         raise InvalidPost("invalid_event", "a commit is a delete, or a create or an update with a record", uri)
-    return make_post({"id": uri, "text": record.get("text")}, None)
+    return with_extras(make_post({"id": uri, "text": record.get("text")}, None), _extras(record))
+
+
+def _extras(record: dict[str, Any]) -> list[str]:
+    extras = []
+    if type(embed := record.get("embed")) is dict:
+        for media in (embed, embed.get("media")):  # The second is beside a quoted post.
+            if type(media) is dict:
+                extras += [text for path in _EMBEDDED if path[0] in media for text in strings_at(media, *path)]
+    if "tags" in record and (tags := strings_at(record, "tags", "*")):
+        extras.append(" ".join(f"#{tag}" for tag in tags))
+    return extras
 
 
 def _object(value: Any) -> dict[str, Any]:

@@ -1,9 +1,10 @@
-"""Mastodon's streaming events, and the bare statuses of its REST API."""
+"""Mastodon's streaming events and admin webhooks, and the bare statuses of its REST API."""
 
 import html
 import re
 from typing import Any
 
+from worker.feeds.extras import strings_at, with_extras
 from worker.posts import Deleted, Event, InvalidPost, Post, Skipped, checked_id, make_post, parse_json
 
 # Servers send sanitised HTML, so tags are all there is to find. html.parser takes quadratic time on broken ones.
@@ -14,6 +15,8 @@ _BLOCKS = {"blockquote", "br", "div", "h1", "h2", "h3", "h4", "h5", "h6", "hr", 
 def read_event(event: Any, _meta: bytes | None) -> Event:
     if type(event) is not dict or "event" not in event:
         return _read_status(event)
+    if event["event"] in ("status.created", "status.updated"):
+        return _read_status(event.get("object"))
     payload = event.get("payload")
     if event["event"] == "delete":
         return Deleted(_status_id(payload))
@@ -35,7 +38,11 @@ def _read_status(status: Any) -> Post:
         text = html.unescape(_TAG.sub(lambda tag: "\n" if tag[1].lower() in _BLOCKS else "", content)).strip()
     except ValueError:
         raise InvalidPost("invalid_text", "a character reference has thousands of digits", status_id) from None
-    return make_post({"id": status_id, "text": "\n\n".join(filter(None, (warning, text)))}, None)
+    post = make_post({"id": status_id, "text": "\n\n".join(filter(None, (warning, text)))}, None)
+    if not (status.get("media_attachments") or status.get("poll")):
+        return post
+    alt_texts = strings_at(status, "media_attachments", "*", "description")
+    return with_extras(post, alt_texts, choices=strings_at(status, "poll", "options", "*", "title"))
 
 
 def _status_id(value: Any) -> str:
