@@ -24,6 +24,7 @@ class Screened(NamedTuple):
 
 class Terms:
     def __init__(self, allowed: list[str], denied: list[str], lexicon: Lexicon) -> None:
+        allowed, denied = _in_each_case(allowed), _in_each_case(denied)
         # Once a term's words are known, disguises of them are seen through too.
         self._lexicon = with_words(lexicon, tokenise(allowed + denied, empty_lexicon()).words.hashes)
         self._allowed, self._denied = _Phrases(allowed, self._lexicon), _Phrases(denied, self._lexicon)
@@ -49,6 +50,12 @@ def fault_of(term: str) -> str | None:
     if np.isin(kinds, (MENTION, LINK)).any():
         return "is a mention or a link, and those all read alike"
     return None if len(kinds) else "is blank"
+
+
+def _in_each_case(terms: list[str]) -> list[str]:
+    """Add the usual casings, as a Cyrillic or Greek capital may fold to another letter than its small form."""
+    casings = (str.lower, str.upper, str.capitalize, str.title)
+    return terms + [casing(term) for term in terms if not term.isascii() for casing in casings]
 
 
 class _Phrases:

@@ -6,7 +6,7 @@ from models.joined_text import JoinedText
 TERMS = """
 [terms]
 allowed = ["bitch", "Moby Dick", "कुत्ता", "muchas gracias"]
-denied = ["Frobnicate", "buy followers", "cat", "dick", "चमचा", "🍆"]
+denied = ["Frobnicate", "buy followers", "cat", "dick", "चमचा", "🍆", "привет"]
 """
 
 
@@ -80,6 +80,11 @@ def test_a_denied_term_blocks_a_foreign_post_which_keeps_its_language_and_has_no
 @pytest.mark.parametrize(("text", "language"), [("कुत्ता", "hi"), ("muchas gracias por ayudarnos ayer", "es")])
 def test_an_allowed_term_still_counts_towards_the_language(verdict, text, language):
     assert verdict(text)["language"] == language
+
+
+@pytest.mark.parametrize("word", ["привет", "Привет", "ПРИВЕТ"])
+def test_a_cyrillic_term_matches_in_capitals_too(verdict, word):
+    assert verdict(f"{word}, как твои дела сегодня?")["reasons"] == ("denied_term",)
 
 
 def test_a_denied_term_in_one_part_joins_the_reasons_from_another(verdict):

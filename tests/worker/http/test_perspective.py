@@ -6,7 +6,7 @@ import pytest
 from googleapiclient import discovery
 from googleapiclient.errors import HttpError
 
-from tests.worker.http.harness import ANALYZE, DISCOVERY, INSULT, KEY
+from tests.worker.http.harness import ANALYZE, DISCOVERY, INSULT, KEY, serving
 from worker.http.perspective.sentences import MOST_SENTENCES, sentences_of
 
 NAMES = ["TOXICITY", "SEVERE_TOXICITY", "IDENTITY_ATTACK", "INSULT", "PROFANITY", "THREAT"]
@@ -141,6 +141,15 @@ def test_languages(server, text, given, languages, detected):
 def test_another_language_may_be_dropped_in_place_of_an_error(server):
     answer = server.post(comment(RUSSIAN, dropUnsupportedAttributes=True), ANALYZE).json
     assert answer == {"attributeScores": {}, "languages": ["ru"], "detectedLanguages": ["ru"]}
+
+
+def test_a_denied_term_blocks_a_foreign_comment_and_gives_it_no_scores(tmp_path):
+    (tmp_path / "policy.toml").write_text('terms.denied = ["привет"]', "utf-8")
+    with serving(tmp_path, "--policy", tmp_path / "policy.toml") as server:
+        answer = server.post(comment(RUSSIAN, dropUnsupportedAttributes=True), ANALYZE).json
+        verdict = server.post({"text": RUSSIAN}).json
+    assert answer == {"attributeScores": {}, "languages": ["ru"], "detectedLanguages": ["ru"]}
+    assert (verdict["language"], verdict["action"], verdict["attributes"]) == ("ru", "block", None)
 
 
 _REFUSED = {
