@@ -12,7 +12,6 @@ from redis import Redis, RedisError
 from tests.integration.harness import free_port, wait_until
 from worker.hashtags import cache as cache_module
 from worker.hashtags.cache import VectorCache
-from worker.hashtags.connection import refusal
 from worker.hashtags.store import SECONDS_TO_LIVE, VectorStore
 from worker.local.processes import running
 from worker.local.programs import redis_server
@@ -36,15 +35,15 @@ def url():
 
 
 @contextmanager
-def redis_at(url, folder, *options):
+def redis_at(url, folder):
     def answers():
         try:
-            return Redis.from_url(url, protocol=2).ping()
+            return Redis.from_url(url).ping()
         except RedisError:
             return False
 
     with running(
-        "Redis", [redis_server(), "--bind", "127.0.0.1", "--port", url.split(":")[2], "--save", "", *options], folder
+        "Redis", [redis_server(), "--bind", "127.0.0.1", "--port", url.split(":")[2], "--save", ""], folder
     ) as child:
         wait_until(answers)
         yield child
@@ -158,9 +157,3 @@ def test_a_frozen_redis_is_not_waited_for(url, space, vectors, server, quick_cac
     assert (metric("up"), metric("failures_total")) == (0, failures + 1)
     server.process.send_signal(signal.SIGCONT)
     wait_until(lambda: quick_cache(TAGS).any())
-
-
-def test_a_redis_from_before_version_6_is_named_as_too_old(url, tmp_path, space):
-    with redis_at(url, tmp_path, "--rename-command", "HELLO", ""), pytest.raises(RedisError) as raised:
-        VectorStore(url, space).connect()
-    assert "Redis 6 or later" in refusal(raised.value)

@@ -71,7 +71,7 @@ def test_no_format_sends_a_posts_control_characters_to_a_terminal(tmp_path, outp
     (tmp_path / "posts.jsonl").write_bytes(as_lines([{"id": codes, "text": codes, "meta": codes}]))
     shown, _ = on_a_terminal("stdout", "classify", tmp_path / "posts.jsonl", f"--output-format={output_format}")
     assert "allow" in shown.lower()
-    assert not set(shown.replace("\r\n", "")) & set(codes[1:-1])
+    assert not any(set(line.rstrip("\r")) & set(codes[1:-1]) for line in shown.split("\n"))
 
 
 def test_a_terminal_shows_progress_and_the_data_stays_clean(tmp_path):

@@ -44,8 +44,6 @@ def refusal(error: Exception) -> str | None:
         return "Redis refused the password, or wants one: give it in --redis-url, as in redis://USER:PASSWORD@HOST"
     if isinstance(error, exceptions.NoPermissionError):
         return "Redis denies this user a command or key: grant the rights in docs/security.md"
-    if isinstance(error, exceptions.ResponseError) and re.search("unknown command .HELLO", str(error)):
-        return "Redis has no HELLO command, so it is too old: use Redis 6 or later"
     return (fault := certificate_fault(error, _TLS_NAMES)) and f"Redis {fault}"
 
 
