@@ -47,8 +47,8 @@ function panel(task, answer) {
 function grounds({ status, language, reasons }) {
   if (status === "empty") return "There is nothing to score.";
   const name = new Intl.DisplayNames("en", { type: "language" }).of(language);
-  if (status !== "ok") return `It seems to be in ${name}, and only English and Hindi are scored.`;
-  return reasons.length ? `for ${reasons.map(inWords).join(", ")} · ${name}` : name;
+  if (reasons.length) return `for ${reasons.map(inWords).join(", ")} · ${name}`;
+  return status === "ok" ? name : `It seems to be in ${name}, and only English and Hindi are scored.`;
 }
 
 function show(text, verdict) {
