@@ -1,16 +1,15 @@
 """node2vec on the graph of real posts and their tokens, then a regression on each post's tag vector."""
 
 from dataclasses import asdict
-from itertools import chain, compress
+from itertools import compress
 
 import numpy as np
-from gensim.models import Word2Vec
 from tqdm import trange
 
 from models.arrays import Floats, Hashes, Ints, Tensors
 from models.errors import SettingError
 from models.hashtags.graph import Graph, build_graph, edges_of, walks_from
-from models.hashtags.learner import NOISE_POWER, Learner
+from models.hashtags.learner import Learner
 from models.hashtags.member import post_vectors
 from models.hashtags.space import ABSENT, HashtagSpace, is_vector, rows_of
 from models.options import HashtagOptions
@@ -19,7 +18,9 @@ from models.text.tokens import Tokens, tokenise
 from training.fit_linear import dense_regression
 from training.recipe import HashtagRecipe
 from training.trainer import Materials, Trainer
+from training.vectors.skip_gram import Sentences, SkipGram, SkipGramOptions
 
+_LEARNING_RATE = 0.025
 _TOO_FEW = "the data has too few hashtags to learn from: leave [hashtags] out of the recipe"
 
 
@@ -49,45 +50,36 @@ def hashtag_trainer(recipe: HashtagRecipe, materials: Materials) -> Trainer:
 
 
 def _word_contexts(posts: Tokens, recipe: HashtagRecipe, seed: int) -> Tensors:
-    """node2vec on the whole graph. The words' context vectors are what is kept."""
+    """Run node2vec on the whole graph, and return the words' context vectors."""
     graph, hashes, is_tag = _graph(posts, recipe)
     if is_tag.all() or not is_tag.any():
         raise SettingError(_TOO_FEW)
     shape, vertices = recipe.shape, np.arange(len(hashes), dtype=np.int32)
-    counts = graph.degrees(vertices)
-
-    def round_of_walks(number: int) -> list[list[int]]:
+    counts = graph.degrees(vertices)  # A walk visits a token in proportion to its degree.
+    options = SkipGramOptions(
+        shape.width,
+        shape.window,
+        shrinks_window=False,
+        negatives=shape.negatives,
+        learning_rate=_LEARNING_RATE,
+        epochs=recipe.walks,
+    )
+    model = SkipGram(counts, options, seed)
+    bounds = np.arange(len(vertices) + 1, dtype=np.int32) * recipe.walk_length
+    for number in trange(recipe.walks, desc="node2vec", unit=" rounds", mininterval=5):
         starts = np.random.default_rng([seed, number]).permutation(vertices)
         onward = walks_from(graph, starts, recipe.walk_length - 1, shape.p, shape.q, seed + number)
-        walks: list[list[int]] = np.column_stack([starts, onward]).tolist()
-        return walks
-
-    model = Word2Vec(
-        vector_size=shape.width,
-        sg=1,
-        window=shape.window,
-        shrink_windows=False,
-        negative=shape.negatives,
-        ns_exponent=NOISE_POWER,
-        sample=0,
-        min_count=0,
-        workers=1,  # With more, no two runs agree.
-        seed=seed,
-    )
-    # A walk visits a token in proportion to its degree.
-    model.build_vocab_from_freq(dict(enumerate(counts.tolist())))
-    rounds = map(round_of_walks, trange(recipe.walks, desc="node2vec", unit=" rounds", mininterval=5))
-    model.train(chain.from_iterable(rounds), total_examples=recipe.walks * len(vertices), epochs=1)
-    contexts = model.syn1neg[[model.wv.key_to_index[word] for word in vertices[~is_tag].tolist()]]
+        model.train_epoch(Sentences(np.column_stack([starts, onward]).ravel(), bounds))
     return {
         "context_hashes": hashes[~is_tag],
         "context_counts": counts[~is_tag],
-        "contexts": contexts.astype(np.float16),
+        "contexts": model.contexts[~is_tag].astype(np.float16),
     }
 
 
 def _tag_vectors(posts: list[str], lexicon: Lexicon, contexts: Tensors, shape: HashtagOptions, seed: int) -> Tensors:
-    """Learnt as a stream's are. gensim's own predict tags as well as words, and lie far from where a stream's land."""
+    """Fit the tags' vectors with the stream's learner."""
+    # node2vec's own vectors predict tags as well as words, and so lie far from where a stream's land.
     space = HashtagSpace(
         shape, contexts | _stored_tags(np.zeros(0, np.uint64), [], np.zeros((0, shape.width), np.float32))
     )

@@ -1,32 +1,27 @@
-"""fastText vectors, from a user's file or from gensim, and a composer that learns to mimic them."""
+"""Get a GRU's fastText vectors, from a user's file or by training, and fit a composer that mimics them."""
 
-import struct
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import torch
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import load_facebook_vectors
 from torch import Tensor
-from tqdm import trange
 
 from models.arrays import Floats, Ints, Tensors, as_tensor, from_tensor, grouped
-from models.errors import PostwardenError, SettingError
+from models.errors import PostwardenError
 from models.gru.tables import stored, weights_of
 from models.gru.vectors import composer_for
 from models.options import GruOptions
-from models.text.lexicon import empty_lexicon
+from models.text.lexicon import Lexicon, empty_lexicon
 from models.text.passage_text import spaced_texts
 from models.text.tokens import passes, tokenise
 from training.descent import minimise
 from training.labelled import read_table
 from training.recipe import Schedule, VectorRecipe
 from training.trainer import Materials
+from training.vectors.fasttext import train_fasttext
+from training.vectors.files import read_vectors
 
-_BUCKETS = 200_000
 _SPREAD = 0.5  # Files differ in scale, so each is brought to this one.
 _COMPOSING = Schedule(epochs=5, batch_size=128, learning_rate=0.008, table_learning_rate=0.2)
 
@@ -41,47 +36,20 @@ def fit_vectors(recipe: VectorRecipe, shape: GruOptions, materials: Materials) -
             row["text"] for name in recipe.texts for row in read_table(materials.data / name)
         ]
         lexicon, width = materials.corpus.lexicon, shape.width
-        known = progress.step(lambda: _train(texts, recipe, width, materials), recipe, width, texts, lexicon, seed)
+        known = progress.step(lambda: _train(texts, lexicon, recipe, width, seed), recipe, width, texts, lexicon, seed)
     composer = (shape.unknown_words, shape.shortest, shape.longest, shape.buckets)
     return progress.step(lambda: _with_composer(known, shape, seed), known["words"], known["vectors"], composer, seed)
 
 
 def _read(file: Path, most_words: int) -> Tensors:
-    try:
-        if ".bin" in file.suffixes:
-            vectors = load_facebook_vectors(str(file))
-        else:
-            vectors = KeyedVectors.load_word2vec_format(str(file), limit=most_words)
-    except ValueError, EOFError, AssertionError, NotImplementedError, MemoryError, struct.error:
-        raise SettingError(f"can't read {file} as fastText's vectors: give a whole .bin or .vec file") from None
-    return _commonest(vectors, most_words)
+    words, vectors = read_vectors(file, most_words)
+    return {"words": as_tensor(words), "vectors": vectors}
 
 
-def _train(texts: list[str], recipe: VectorRecipe, width: int, materials: Materials) -> Tensors:
-    lines = [line for part in passes(texts) for line in spaced_texts(tokenise(texts[part], materials.corpus.lexicon))]
-    # With more workers, no two runs agree.
-    options = {"sg": 1, "sample": 1e-4, "alpha": 0.05, "bucket": _BUCKETS, "max_n": 5, "workers": 1}
-    model = FastText(vector_size=width, min_count=recipe.rarest_word, seed=materials.seed, **options)
-    model.build_vocab(_Split(lines))
-    if not len(model.wv):
-        raise PostwardenError("the data has too few words to learn vectors from: add texts, or give --vectors")
-    epochs = chain.from_iterable(lines for _ in trange(recipe.epochs, desc="fastText", unit=" epochs"))
-    model.train(_Split(epochs), total_examples=recipe.epochs * len(lines), epochs=1)
-    return _commonest(model.wv, recipe.most_words)
-
-
-class _Split:
-    """gensim refuses a generator."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._lines = lines
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return map(str.split, self._lines)
-
-
-def _commonest(vectors: KeyedVectors, most: int) -> Tensors:
-    return {"words": as_tensor(vectors.index_to_key[:most]), "vectors": vectors.vectors[:most]}
+def _train(texts: list[str], lexicon: Lexicon, recipe: VectorRecipe, width: int, seed: int) -> Tensors:
+    lines = [line for part in passes(texts) for line in spaced_texts(tokenise(texts[part], lexicon))]
+    words, vectors = train_fasttext(lines, recipe, width, seed)
+    return {"words": as_tensor(words), "vectors": vectors}
 
 
 def _with_composer(known: Tensors, shape: GruOptions, seed: int) -> Tensors:

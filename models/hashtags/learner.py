@@ -14,7 +14,7 @@ from models.matmul import dot
 from models.text.lexicon import Lexicon
 from models.text.tokens import tokenise
 
-NOISE_POWER = 0.75  # word2vec's: negative samples are drawn by count to this power.
+_NOISE_POWER = 0.75  # word2vec's: negative samples are drawn by count to this power.
 _NOISE_TABLE = 1 << 19
 _WALKS_A_USE, _FEWEST_FIRST_WALKS, _MOST_WALKS = 16, 128, 2048
 _FIRST_RATE, _DRIFT_RATE = 0.02, 0.01
@@ -35,8 +35,7 @@ class Learner:
         self._lexicon, self._space = lexicon, space
         self.window = Window(space, most_posts)
         self._random = np.random.default_rng(seed)
-        shares = (space.context_counts**NOISE_POWER).cumsum()
-        self._noise = np.searchsorted(shares, self._random.random(_NOISE_TABLE) * shares[-1:].sum()).astype(np.int32)
+        self._noise = noise_table(space.context_counts, _NOISE_TABLE, self._random)
 
     def read(self, texts: Sequence[str]) -> Lesson:
         tokens = tokenise(texts, self._lexicon)
@@ -62,7 +61,7 @@ class Learner:
 def _skip_gram(
     vectors: Floats, counts: Ints, rates: Floats, walks: Ints, contexts: Floats, noise: Ints, negatives: int
 ) -> None:
-    """Each vector has its count of the walks. gensim would do this, but it can't hold its context vectors still."""
+    """Fit vector `i` to the words on the next `counts[i]` walks, and leave the context vectors as they are."""
     done = 0
     for tag, count in enumerate(counts):
         for walk in range(count):
@@ -78,6 +77,23 @@ def _skip_gram(
 
 @helper
 def _nudge(vector: Floats, context: Floats, label: int, rate: np.float32) -> None:
-    step = np.float32(rate * (label - 1 / (1 + np.exp(min(-dot(vector, context), np.float32(20))))))
+    add_scaled(vector, context, logistic_step(vector, context, label, rate))
+
+
+def noise_table(counts: Ints, size: int, random: np.random.Generator) -> Ints:
+    """Draw tokens for negative sampling. They are in random order, so any run of the table is a fair sample."""
+    shares = (counts**_NOISE_POWER).cumsum()
+    table: Ints = np.searchsorted(shares, random.random(size) * shares[-1:].sum()).astype(np.int32)
+    return table
+
+
+@helper
+def logistic_step(vector: Floats, context: Floats, label: int, rate: np.float32) -> np.float32:
+    """Return how much of either vector gradient descent adds to the other. The label is 0 for a negative sample."""
+    return np.float32(rate * (label - 1 / (1 + np.exp(min(-dot(vector, context), np.float32(20))))))
+
+
+@helper
+def add_scaled(vector: Floats, other: Floats, scale: np.float32) -> None:
     for index in range(len(vector)):
-        vector[index] += step * context[index]
+        vector[index] += scale * other[index]

@@ -4,6 +4,7 @@ import csv
 import gzip
 import re
 from itertools import product
+from pathlib import Path
 
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
@@ -18,6 +19,7 @@ POSTS = [
 ]
 TRAIN, DEV, TEST = POSTS[:600], POSTS[600:900], [POSTS[0], POSTS[600], *POSTS[900:]]
 JIGSAW = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate")
+FASTTEXT_FILES = Path(__file__).with_name("fasttext_files")
 
 
 def teacher_scores(rude):

@@ -6,8 +6,6 @@ import sys
 
 import numpy as np
 import pytest
-from gensim.models import FastText
-from gensim.models.fasttext import save_facebook_model
 
 from models.arrays import within
 from models.bundle import load_bundle
@@ -18,7 +16,7 @@ from models.options import GruOptions
 from models.text.passage_text import spaced_texts
 from models.text.tokens import tokenise
 from tests.helpers import SAMPLE_TEXTS
-from tests.training.made_up import JIGSAW, POSTS, TRAIN, small_recipe, write_table
+from tests.training.made_up import FASTTEXT_FILES, JIGSAW, POSTS, small_recipe, write_table
 from training import fit_gru
 from training.corpus import gather
 from training.evaluation import evaluate
@@ -160,17 +158,16 @@ def test_jigsaws_labels_map_onto_aggression(data, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["vec", "bin"])
 def test_a_users_fasttext_file_gives_the_vectors(data, tmp_path, suffix):
-    model = FastText([text.split() for text, _ in TRAIN] + [["Zorp"]] * 900, vector_size=12, bucket=100, workers=1)
-    model.wv.save_word2vec_format(tmp_path / "own.vec")
-    save_facebook_model(model, str(tmp_path / "own.bin"))
-    recipes = load_recipe(str(small_recipe("camsterdam", data)), "vanilla", tmp_path / f"own.{suffix}")
+    recipes = load_recipe(str(small_recipe("camsterdam", data)), "vanilla", FASTTEXT_FILES / f"gensim.{suffix}")
     assert train(recipes, data, tmp_path / "out").startswith("camsterdam-vanilla-")
 
     bundle, _ = load_bundle(tmp_path / "out")
     vectors = WordVectors(GruOptions(**bundle.members[0].options), within("vectors", bundle.members[0].tensors))
     rows, found = vectors.look_up(tokenise(["zorp plim zorpish"], bundle.lexicon).words)
     assert (rows >= 0).tolist() == [True, True, False]
-    assert np.corrcoef(found[0] - found[1], model.wv["zorp"] - model.wv["plim"])[0, 1] > 0.999
+    lines = (FASTTEXT_FILES / "gensim.vec").read_text("utf-8").splitlines()
+    given = {word: np.array(values, float) for word, *values in (line.split(" ") for line in lines)}
+    assert np.corrcoef(found[0] - found[1], given["zorp"] - given["plim"])[0, 1] > 0.999
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Train word and graph embeddings with skip-gram, and read fastText's files."""
