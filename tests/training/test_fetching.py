@@ -176,12 +176,20 @@ def test_bad_usage_is_one_line(server, out):
     assert (server.asked, out.exists()) == ([], False)
 
 
-def test_the_list_has_licences_and_pinned_addresses():
+def test_the_list_has_licences_and_addresses():
     listing = postwarden("data", "list").stdout.decode()
     assert re.findall(r"(?m)^(\S+) .*\n.*\n.*\n  NON-COMMERCIAL", listing) == ["trac1", "trac1-backtranslated"]
-    addresses = re.findall(r"https://raw\.githubusercontent\.com/([\w-]+/[\w-]+)/(\w+)/", listing)
-    assert len(addresses) == 30
-    assert {place for place, revision in addresses if len(revision) != 40} == {"idontflow/OLID", "surge-ai/profanity"}
+    assert listing.count("https://raw.githubusercontent.com/") == 30
+
+
+def test_every_download_names_a_commit_and_none_a_branch():
+    packaged = sets.choose_sets(())
+    revisions = [file.source.split("/")[2] for each in packaged for file in each.files]
+    steps = "".join(each.steps for each in packaged)
+    clones = re.findall(r"git clone --no-checkout https://\S+ (\S+)\n *git -C \1 checkout --detach (\S+)\n", steps)
+    assert len(clones) == steps.count("://") == steps.count("git clone") > 0
+    revisions += [revision for _, revision in clones]
+    assert [revision for revision in revisions if not re.fullmatch("[0-9a-f]{40}", revision)] == []
 
 
 def test_every_file_that_a_packaged_recipe_names_is_fetched_or_explained():
