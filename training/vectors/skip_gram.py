@@ -7,7 +7,7 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.features.bags import Bags, prefetch
 from models.hashtags.learner import add_scaled, logistic_step, noise_table
-from models.jit import helper, kernel
+from models.jit import helper, kernel, routine
 
 _NOISE_TABLE = 1 << 23  # It is large enough for the rarest of some 100,000 tokens to be drawn too.
 _FLOATS_A_CACHE_LINE = 16
@@ -27,6 +27,22 @@ class SkipGramOptions(NamedTuple):
     negatives: int
     learning_rate: float
     epochs: int  # The learning rate falls to zero over this many.
+
+
+class _Steps(NamedTuple):
+    """The settings of each token's step, in the order of `Sentences.tokens`."""
+
+    rates: Floats
+    windows: Ints
+    draws: Ints  # Where its negative samples start in the noise table.
+
+
+class _Model(NamedTuple):
+    embeddings: Floats
+    bags: Bags
+    contexts: Floats
+    noise: Ints
+    negatives: int
 
 
 class SkipGram:
@@ -52,52 +68,49 @@ class SkipGram:
         smallest = 1 if options.shrinks_window else options.window
         windows = self._random.integers(smallest, options.window, count, np.int32, endpoint=True)
         draws = self._random.integers(0, len(self._noise), count, np.int32)
-        _descend(
-            self.embeddings, self._bags, self.contexts, sentences, rates, windows, self._noise, draws, options.negatives
-        )
+        model = _Model(self.embeddings, self._bags, self.contexts, self._noise, options.negatives)
+        _fit_sentences(model, sentences, _Steps(rates, windows, draws))
         self._epoch += 1
 
 
 @kernel
-def _descend(
-    embeddings: Floats,
-    bags: Bags,
-    contexts: Floats,
-    sentences: Sentences,
-    rates: Floats,
-    windows: Ints,
-    noise: Ints,
-    draws: Ints,
-    negatives: int,
-) -> None:
-    """Train each token to predict its neighbours. `rates`, `windows` and `draws` have an entry for each token."""
-    tokens, bounds = sentences
-    vector, gradient, change = np.zeros((3, embeddings.shape[1]), np.float32)
-    for sentence in range(len(bounds) - 1):
-        first, end = bounds[sentence], bounds[sentence + 1]
-        for centre in range(first, end):
-            start, size = bags.starts[tokens[centre]], bags.sizes[tokens[centre]]
-            for row in bags.rows[start : start + size]:
-                add_scaled(vector, embeddings[row], np.float32(1 / size))
-            draw, rate = draws[centre], rates[centre]
-            for place in range(max(first, centre - windows[centre]), min(end, centre + windows[centre] + 1)):
-                if place == centre:
-                    continue
-                _fit_pair(vector, gradient, contexts[tokens[place]], 1, rate)
-                for _ in range(negatives):
-                    draw = (draw + 1) % _NOISE_TABLE
-                    for column in range(0, len(vector), _FLOATS_A_CACHE_LINE):
-                        prefetch(contexts, noise[(draw + negatives) % _NOISE_TABLE], column)
-                    if noise[draw] != tokens[place]:
-                        _fit_pair(vector, gradient, contexts[noise[draw]], 0, rate)
-                # Every row takes the whole gradient, and so does their mean. The rows can thus wait for the total.
-                for column in range(len(vector)):
-                    vector[column] += gradient[column]
-                    change[column] += gradient[column]
-                    gradient[column] = 0
-            for row in bags.rows[start : start + size]:
-                add_scaled(embeddings[row], change, np.float32(1))
-            vector[:] = change[:] = 0
+def _fit_sentences(model: _Model, sentences: Sentences, steps: _Steps) -> None:
+    scratch = np.zeros((3, model.embeddings.shape[1]), np.float32)
+    for sentence in range(len(sentences.bounds) - 1):
+        # In a kernel's own body, counting references to the rows would double the time.
+        _fit_sentence(
+            model, sentences.tokens, sentences.bounds[sentence], sentences.bounds[sentence + 1], steps, scratch
+        )
+
+
+@routine
+def _fit_sentence(model: _Model, tokens: Ints, first: int, end: int, steps: _Steps, scratch: Floats) -> None:
+    """Train each of `tokens[first:end]` to predict its neighbours. `scratch` is three rows of zeros, and stays so."""
+    embeddings, bags, contexts, noise, negatives = model
+    vector, gradient, change = scratch[0], scratch[1], scratch[2]
+    for centre in range(first, end):
+        start, size = bags.starts[tokens[centre]], bags.sizes[tokens[centre]]
+        for row in bags.rows[start : start + size]:
+            add_scaled(vector, embeddings[row], np.float32(1 / size))
+        rate, window, draw = steps.rates[centre], steps.windows[centre], steps.draws[centre]
+        for place in range(max(first, centre - window), min(end, centre + window + 1)):
+            if place == centre:
+                continue
+            _fit_pair(vector, gradient, contexts[tokens[place]], 1, rate)
+            for _ in range(negatives):
+                draw = (draw + 1) % _NOISE_TABLE
+                for column in range(0, len(vector), _FLOATS_A_CACHE_LINE):
+                    prefetch(contexts, noise[(draw + negatives) % _NOISE_TABLE], column)
+                if noise[draw] != tokens[place]:
+                    _fit_pair(vector, gradient, contexts[noise[draw]], 0, rate)
+            # Every row takes the whole gradient, and so does their mean. The rows can thus wait for the total.
+            for column in range(len(vector)):
+                vector[column] += gradient[column]
+                change[column] += gradient[column]
+                gradient[column] = 0
+        for row in bags.rows[start : start + size]:
+            add_scaled(embeddings[row], change, np.float32(1))
+        vector[:] = change[:] = 0
 
 
 @helper
