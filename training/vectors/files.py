@@ -61,8 +61,8 @@ def _read_bin(file: BinaryIO, most_words: int) -> tuple[list[bytes], Floats]:
     if has_version := width == _MAGIC:
         (width,) = _fields(file, "<4xi")
     buckets, shortest, longest = _fields(file, "<28x3i12x")
-    entries, word_count, label_count = _fields(file, "<3i8x")
-    _require(width > 0 and word_count > 0 and buckets >= 0 and entries == word_count)
+    entry_count, word_count, label_count = _fields(file, "<3i8x")
+    _require(width > 0 and word_count > 0 and buckets >= 0 and entry_count == word_count + label_count)
     _require(not label_count)  # A classifier's vectors are made to be summed over a text, and not to stand for words.
     is_pruned = has_version and _fields(file, "<q")[0] > 0
     words = [_entry(file) for _ in range(word_count)][:most_words]
