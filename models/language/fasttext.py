@@ -66,7 +66,7 @@ def _rows_of(
                 marked[0], marked[end - start + 1] = _OPENING, _CLOSING
                 for place in range(start, end):
                     marked[place - start + 1] = text[place]
-                ngrams = _add_ngrams(marked[: end - start + 2], shortest, longest, hashes, ngrams)
+                ngrams = add_ngrams(marked[: end - start + 2], shortest, longest, hashes, ngrams)
             start, is_last = end + 1, text[end] == _LINE_FEED
         for ngram in range(ngrams):  # A loop of its own, so that many loads from that large table overlap.
             hashes[ngram] = ngram_rows[hashes[ngram] % np.uint32(len(ngram_rows))]
@@ -87,7 +87,7 @@ def _word_end(text: Bytes, start: int) -> int:
 
 
 @helper
-def _add_ngrams(word: Bytes, shortest: int, longest: int, hashes: NDArray[np.uint32], filled: int) -> int:
+def add_ngrams(word: Bytes, shortest: int, longest: int, hashes: NDArray[np.uint32], filled: int) -> int:
     for first in range(len(word)):
         state, place, characters = _SEED, first, 0
         while place < len(word) and characters < longest and _opens_character(word[first]):

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from models.arrays import Bytes, Ints
 from models.features.bags import Bags
 from models.jit import kernel
-from models.language.fasttext import _add_ngrams
+from models.language.fasttext import add_ngrams
 
 _END_OF_LINE = b"</s>"  # fastText gives this word no n-grams.
 
@@ -45,7 +45,7 @@ def _bags(text: Bytes, bounds: Ints, ngrams: Ngrams, first_bucket: int) -> Bags:
     for word in range(count):
         starts[word], rows[filled] = filled, word
         filled += 1
-        found = _add_ngrams(text[bounds[word] : bounds[word + 1]], ngrams.shortest, ngrams.longest, hashes, 0)
+        found = add_ngrams(text[bounds[word] : bounds[word + 1]], ngrams.shortest, ngrams.longest, hashes, 0)
         for ngram in range(brackets, found - brackets):
             rows[filled] = first_bucket + hashes[ngram] % ngrams.buckets
             filled += 1
