@@ -1,31 +1,29 @@
-"""The ASGI application: the routes, who may use each, and how an error is answered."""
+"""The ASGI application: the routes, who may use each, and which process answers."""
 
-import logging
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from starlette.requests import ClientDisconnect
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from worker.health import Health
+from worker.http import limits
 from worker.http.access import Access
-from worker.http.classify import classify
+from worker.http.api import HANDLERS, response_to
+from worker.http.background import Background
 from worker.http.exchange import Exchange
 from worker.http.metrics import HELD_BYTES, count_request
 from worker.http.model import Model
 from worker.http.pages import pages
-from worker.http.perspective import discovery, errors
-from worker.http.perspective.analyze import analyze
-from worker.http.replies import Refusal, json_reply
+from worker.http.perspective import discovery
+from worker.http.replies import LargeRequest, Refusal, stopping, unavailable
 from worker.http.room import Room, Share
 
-log = logging.getLogger(__name__)
-
 _GET, _POST = ("GET", "HEAD"), ("POST",)
-_CLIENT_LEFT = 499  # As nginx counts it.
 
 
 class _Route(NamedTuple):
@@ -35,19 +33,30 @@ class _Route(NamedTuple):
 
 
 class App:
-    def __init__(self, model: Model, access: Access, health: Health) -> None:
-        self._room = Room()
+    """It answers the probes from the start. Every other request waits until `open` is called."""
+
+    def __init__(self, access: Access, health: Health) -> None:
+        self._access, self._room = access, Room()
         HELD_BYTES.set_function(lambda: self._room.taken)
+        self._is_open, self._stop_waiting = False, asyncio.Event()
         self._routes = {
-            "/v1/classify": _Route(_POST, access.check, partial(classify, model)),
-            discovery.ANALYZE_PATH: _Route(_POST, access.check, partial(analyze, model)),
-            discovery.PATH: _Route(_GET, access.check, partial(discovery.discover, access)),
             "/healthz": _Route(_GET, None, partial(_probe, lambda: health.why_unhealthy)),
             "/readyz": _Route(_GET, None, partial(_probe, lambda: health.why_unready)),
             "/livez": _Route(_GET, None, partial(_probe, lambda: health.why_hung)),
         }
+
+    def open(self, model: Model, background: Background) -> None:
+        access = self._access
+        for path, handle in HANDLERS.items():
+            self._routes[path] = _Route(_POST, access.check, partial(_label, partial(handle, model), background))
+        self._routes[discovery.PATH] = _Route(_GET, access.check, partial(discovery.discover, access))
         for path, page in pages(model, access).items():
             self._routes[path] = _Route(_GET, access.check_host, partial(_fixed, page))
+        self._is_open = True
+        self._stop_waiting.set()
+
+    def refuse_waiting_requests(self) -> None:
+        self._stop_waiting.set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         share, start, path = Share(self._room), time.perf_counter(), scope["path"]
@@ -61,6 +70,8 @@ class App:
 
     async def _respond(self, exchange: Exchange, path: str) -> Response:
         try:
+            if not self._is_open and path not in self._routes:
+                await self._wait_until_open()
             if not (route := self._routes.get(path)):
                 raise Refusal(404, "not_found", "there is no such path; /docs lists them")
             if exchange.method not in route.methods:
@@ -68,22 +79,24 @@ class App:
             if route.check:
                 route.check(exchange)
             return await route.handle(exchange)
-        except Refusal as refusal:
-            refusal.__traceback__ = None  # Its frames hold the body, and may be in a cycle with it.
-            return _refuse(refusal, path)
-        except ClientDisconnect as departure:
-            departure.__traceback__ = None
-            return Response(status_code=_CLIENT_LEFT)
         except Exception as error:
-            # Its type alone: its message might quote a post.
-            log.error("A request failed with an unexpected %s: report it", type(error).__name__)
-            return _refuse(Refusal(500, "internal_error", f"unexpected {type(error).__name__}; report it"), path)
+            return response_to(error, path)
+
+    async def _wait_until_open(self) -> None:
+        try:
+            await asyncio.wait_for(self._stop_waiting.wait(), limits.SECONDS_TO_START)
+        except TimeoutError:
+            raise unavailable("starting", "the model is still loading") from None
+        if not self._is_open:
+            raise stopping()
 
 
-def _refuse(refusal: Refusal, path: str) -> Response:
-    is_googles = path.startswith((f"/{discovery.VERSION}/", discovery.PATH))
-    body = errors.in_googles_form(refusal) if is_googles else {"error": str(refusal)}
-    return json_reply(body, refusal.status, refusal.headers)
+async def _label(
+    handle: Callable[[Exchange], Awaitable[Response]], background: Background, exchange: Exchange
+) -> Response:
+    with suppress(LargeRequest):
+        return await handle(exchange)
+    return await background.answer(exchange)
 
 
 async def _probe(fault_now: Callable[[], str | None], _: Exchange) -> Response:

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from worker.http.batcher import Batcher
+from worker.http.batcher import Submit
 from worker.http.exchange import Exchange
 from worker.http.lists import members_of
 from worker.http.model import Model, is_model_error
@@ -13,9 +13,9 @@ _FLAGS = {"true": True, "1": True, "": True, "false": False, "0": False}
 
 
 async def classify(model: Model, exchange: Exchange) -> Response:
-    batcher = _batcher_for(model, exchange.query_params.get("explain"))
+    submit = _submit_for(model, exchange.query_params.get("explain"))
     sent = await exchange.read(_decode)
-    verdicts = await exchange.label(batcher, sent if isinstance(sent, list) else [sent])
+    verdicts = await exchange.label(submit, sent if isinstance(sent, list) else [sent])
     for number, verdict in enumerate(verdicts, 1):
         if verdict["id"] is None:
             verdict["id"] = str(number)
@@ -30,7 +30,7 @@ def _decode(body: bytes) -> Post | InvalidPost | list[Post | InvalidPost]:
     return decode_post(body) if members is None else [decode_post(member) for member in members]
 
 
-def _batcher_for(model: Model, flag: str | None) -> Batcher:
+def _submit_for(model: Model, flag: str | None) -> Submit:
     explain = model.explains_by_default if flag is None else _FLAGS.get(flag.lower())
     if explain is None:
         raise Refusal(400, "invalid_parameter", "explain must be true or false")

@@ -41,7 +41,7 @@ class Connection(HttpToolsProtocol):
         if self._head_bytes > limits.MOST_HEAD_BYTES or len(self.headers or ()) > limits.MOST_HEADERS:
             self._refuse(Refusal(431, "headers_too_large", "send fewer or shorter headers"))
         elif not is_http:
-            self._refuse(Refusal(400, "invalid_http", "this is not HTTP/1.1: check that the address starts http://"))
+            self._refuse(Refusal(400, "invalid_http", "send HTTP/1.1 with one Host header, to an http:// address"))
 
     def on_headers_complete(self) -> None:
         if len(self.headers) > limits.MOST_HEADERS or len(self.pipeline) >= limits.MOST_PIPELINED:
@@ -63,7 +63,7 @@ class Connection(HttpToolsProtocol):
         super().on_response_complete()
 
     def _parse(self, data: bytes | memoryview) -> None:
-        """Java's client offers HTTP/2 with each request, and the parser then skips the body. So we drop the offer."""
+        """Java's client offers HTTP/2 with each request, and uvicorn would then lose the body. So we drop the offer."""
         while True:
             try:
                 return self.parser.feed_data(data)

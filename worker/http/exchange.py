@@ -1,8 +1,7 @@
 """One request and its answer, held to the limits however the client behaves."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
 
 from starlette.requests import ClientDisconnect, Request
@@ -11,36 +10,49 @@ from starlette.types import Receive, Scope, Send
 
 from models.forms import Verdict
 from worker.http import limits
-from worker.http.batcher import Batcher
-from worker.http.replies import Refusal, unavailable
+from worker.http.batcher import Posts, Submit
+from worker.http.replies import LargeRequest, Refusal, unavailable
 from worker.http.room import Share
-from worker.posts import InvalidPost, Post
 
 _PIECE = 64 << 10
-_DECODER = ThreadPoolExecutor(1, "decode")
 
 
 class Exchange(Request):
     def __init__(self, scope: Scope, receive: Receive, send: Send, share: Share) -> None:
         super().__init__(scope, receive, send)
         self._share, self._is_read = share, False
+        self.content = b""
 
     async def read[Decoded](self, decode: Callable[[bytes], Decoded]) -> Decoded:
-        body = await self._whole_body()
-        if self._share.is_large:  # Megabytes of odd JSON can take most of a second.
-            return await asyncio.get_running_loop().run_in_executor(_DECODER, decode, body)
-        return decode(body)
+        self.content = await self._whole_body()
+        if len(self.content) > limits.SMALL_BODY_BYTES:  # Megabytes of odd JSON can take most of a second.
+            raise LargeRequest
+        return decode(self.content)
 
-    async def label(self, batcher: Batcher, posts: Sequence[Post | InvalidPost]) -> list[Verdict]:
-        self._share.take(len(posts) * limits.BYTES_A_VERDICT)
-        verdicts = batcher.submit(posts)
+    async def label(self, submit: Submit, posts: Posts) -> list[Verdict]:
+        verdicts = submit(posts)
+        try:
+            self.make_room_for(len(posts))
+            return await self.wait_for(verdicts)
+        finally:
+            verdicts.cancel()
+
+    def make_room_for(self, verdicts: int) -> None:
+        self._share.take(verdicts * limits.BYTES_A_VERDICT)
+
+    async def wait_for[Result](self, work: asyncio.Future[Result]) -> Result:
+        """Cancel the work if it takes too long, or if the client of a large request leaves."""
         # Watching for a small request's client to leave would cost more than labelling for nobody.
-        watch = asyncio.create_task(self._drop_if_abandoned(verdicts)) if self._share.is_large else None
+        watch = asyncio.create_task(self._drop_if_abandoned(work)) if self._share.is_large else None
         try:
             async with asyncio.timeout(limits.SECONDS_TO_LABEL):
-                return await verdicts
+                return await work
         except TimeoutError:
             raise unavailable("overloaded", f"no verdict came in {limits.SECONDS_TO_LABEL} seconds") from None
+        except asyncio.CancelledError:
+            if watch and watch.done():
+                raise ClientDisconnect from None
+            raise
         finally:
             if watch:
                 watch.cancel()
@@ -98,11 +110,10 @@ class Exchange(Request):
                     async with asyncio.timeout(1):
                         await self._next_piece()
 
-    async def _drop_if_abandoned(self, verdicts: asyncio.Future[list[Verdict]]) -> None:
+    async def _drop_if_abandoned[Result](self, work: asyncio.Future[Result]) -> None:
         while (await self.receive())["type"] != "http.disconnect":
             pass
-        if not verdicts.done():
-            verdicts.set_exception(ClientDisconnect)
+        work.cancel()
 
 
 def _check_size(size: int) -> None:

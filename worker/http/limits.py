@@ -13,6 +13,12 @@ SMALL_REQUEST_BYTES = 32 << 10
 ROOM_FOR_LARGE_BYTES = 24 << 20
 ROOM_BYTES = 32 << 20
 
+# Over either of the first two, a request goes to the background process. Each post counts as 64 more bytes of text.
+SMALL_BODY_BYTES = 8 << 10
+SMALL_TEXT_BYTES = 1 << 10
+MEDIUM_TEXT_BYTES = 16 << 10
+
+SECONDS_TO_START = 60
 SECONDS_TO_SEND = 20
 SECONDS_TO_LABEL = 30
 SECONDS_TO_LINGER = 5

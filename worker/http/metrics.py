@@ -1,8 +1,12 @@
 """The metrics that only the HTTP server has. It shares those about verdicts and batches with the worker."""
 
+import time
 from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram
+
+from models.sheet import Sheet
+from worker.tally import Tally
 
 _REQUESTS = Counter("postwarden_http_requests", "Requests, by route and status.", ["route", "status"])
 _SECONDS = Histogram(
@@ -19,6 +23,10 @@ def count_request(route: str, status: int, seconds: float) -> None:
     requests, times = _series(route, status)
     requests.inc()
     times.observe(seconds)
+
+
+def count_verdicts(sheet: Sheet) -> None:
+    Tally(sheet, [], [0] * len(sheet.forms)).count(time.time())  # 0: a post here has no timestamp.
 
 
 @cache

@@ -18,7 +18,7 @@ _REFUSALS = {
     "408": f"The body took over {limits.SECONDS_TO_SEND} seconds to arrive.",
     "413": f"The body is over {limits.MOST_BODY_BYTES:,} bytes, or a list has over {limits.MOST_POSTS:,} posts.",
     "415": "The body is compressed.",
-    "503": "The server is overloaded or stopping. Try again after Retry-After seconds.",
+    "503": "The server is starting, overloaded or stopping. Try again after Retry-After seconds.",
 }
 
 

@@ -16,8 +16,16 @@ class Refusal(Exception):  # noqa: N818 (most are no fault of ours)
         self.status, self.code, self.detail, self.headers = status, code, detail, headers
 
 
+class LargeRequest(Exception):  # noqa: N818 (it is no error)
+    """The request would hold up small ones, so the background process must answer it."""
+
+
 def unavailable(code: str, cause: str) -> Refusal:
     return Refusal(503, code, f"{cause}; try again shortly", {"Retry-After": "1"})
+
+
+def stopping() -> Refusal:
+    return unavailable("stopping", "the server is stopping")
 
 
 def json_reply(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

@@ -3,8 +3,13 @@
 import asyncio
 import errno
 import logging
+import os
 import socket
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NoReturn
 
 import uvicorn
@@ -14,9 +19,11 @@ from worker.health import Health
 from worker.http import limits
 from worker.http.access import Access
 from worker.http.app import App
+from worker.http.background import Background, background_process
 from worker.http.connection import Connection
+from worker.http.metrics import count_verdicts
 from worker.http.model import Model
-from worker.metrics import serve_metrics
+from worker.metrics import MODEL, serve_metrics
 from worker.settings import Settings
 from worker.signals import exit_in, on_stop_signal
 
@@ -30,27 +37,43 @@ class _Server(uvicorn.Server):
 
 async def serve(settings: Settings) -> None:
     access = Access(settings.host, settings.api_key)
-    with _listen(settings.host, settings.port) as listener:  # Before the model loads, so that a busy port fails fast.
+    with _listen(settings.host, settings.port) as listener:
         health = serve_metrics(settings)
-        model = Model(settings)
-        server = _Server(_config(App(model, access, health)))
+        app = App(access, health)
+        server = _Server(_config(app))
+        model: Model | None = None
 
         def stop() -> None:
             health.unready("stopping")
+            app.refuse_waiting_requests()
             server.should_exit = True
 
+        async def run_model(background: Background) -> None:
+            nonlocal model
+            with _rereadable_policy(settings) as shared:
+                model = await asyncio.to_thread(Model.for_small_requests, shared, count_verdicts)
+                await background.load(shared)  # Second, so that it finds the kernels compiled.
+            if not server.should_exit:
+                app.open(model, background)
+                MODEL.labels(model.name, model.device).set(1)
+                health.ready()
+                log.info("Ready at %s with %s on %s", _address_of(listener), model.name, model.device)
+                chores = [batcher.run() for batcher in model.batchers]
+                await asyncio.gather(*chores, background.run(model), _report_progress(model, background, health))
+
         on_stop_signal(stop)
-        chores = [asyncio.create_task(batcher.run()) for batcher in model.batchers]
-        chores.append(asyncio.create_task(_report_progress(model, health)))
-        for chore in chores:
-            chore.add_done_callback(lambda _: stop())
-        health.ready()
-        log.info("Ready at %s with %s on %s", _address_of(listener), model.name, model.device)
-        await server.serve([listener])
-    were_cut_off = bool(server.server_state.tasks)
-    for chore in chores:
-        if chore.done():
-            chore.result()
+        async with background_process() as background:
+            running = asyncio.create_task(run_model(background))
+            running.add_done_callback(lambda _: stop())
+            await server.serve([listener])
+            were_cut_off = bool(server.server_state.tasks)
+            if running.done():
+                running.result()
+            running.cancel()
+            await asyncio.wait([running])
+    if not model:
+        log.info("Stopped while the model was loading")
+        os._exit(0)  # Python would wait for the thread that loads it.
     if not await _comes_to_rest(model):
         exit_in(2)  # Python would wait for its thread.
         raise PostwardenError("the model hangs: check the device and the bundle, then restart")
@@ -60,6 +83,17 @@ async def serve(settings: Settings) -> None:
             "their clients must send them again"
         )
     log.info("Stopped after %d requests", server.server_state.total_requests)
+
+
+@contextmanager
+def _rereadable_policy(settings: Settings) -> Iterator[Settings]:
+    """Each copy of the model reads the policy, and a pipe would be empty after the first."""
+    if not (settings.policy and settings.policy.is_fifo()):
+        yield settings
+        return
+    with NamedTemporaryFile(suffix=".toml") as copy:
+        Path(copy.name).write_bytes(settings.policy.read_bytes())
+        yield replace(settings, policy=Path(copy.name))
 
 
 def _config(app: App) -> uvicorn.Config:
@@ -111,8 +145,8 @@ async def _comes_to_rest(model: Model) -> bool:
     return False
 
 
-async def _report_progress(model: Model, health: Health) -> NoReturn:
+async def _report_progress(model: Model, background: Background, health: Health) -> NoReturn:
     while True:
-        if model.seconds_on_a_batch < 0.5:
+        if model.seconds_on_a_batch < 0.5 and background.seconds_without_progress < 1:
             health.progressed()
         await asyncio.sleep(0.25)

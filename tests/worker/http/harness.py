@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPMessage, HTTPResponse
 from pathlib import Path
 
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 KEY = "s3cret-Key_of.the~tests"
@@ -49,9 +50,9 @@ def head(length=None, *headers, path="/v1/classify"):
     return "\r\n".join([f"POST {path} HTTP/1.1", "Host: localhost", framing, *headers, "", ""]).encode()
 
 
-def request_for(posts):
+def request_for(posts, path="/v1/classify"):
     body = json.dumps(posts).encode()
-    return head(len(body)) + body
+    return head(len(body), path=path) + body
 
 
 def read_reply(connection):
@@ -61,12 +62,19 @@ def read_reply(connection):
 
 
 class Server:
-    def __init__(self, process, cues, metrics_port):
-        self.process, self.cues, self._metrics_port = process, cues, metrics_port
-        wait_until(lambda: "Ready" in self.log or process.poll() is not None)
-        assert process.poll() is None, self.log
+    def __init__(self, process, cues, port, metrics_port):
+        self.process, self.cues, self.port, self.metrics_port = process, cues, port, metrics_port
+
+    def wait_until_ready(self):
+        wait_until(lambda: "Ready" in self.log or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log
         self.port = int(re.search(r"Ready at http://127\.0\.0\.1:(\d+) ", self.log)[1])
         self.url = f"http://127.0.0.1:{self.port}"
+
+    @property
+    def background(self):
+        (child,) = psutil.Process(self.process.pid).children()
+        return child
 
     @property
     def log(self):
@@ -90,16 +98,17 @@ class Server:
         return connection
 
     def metric(self, name, **labels):
-        families = text_string_to_metric_families(self.ask("GET", "/metrics", port=self._metrics_port).body.decode())
+        families = text_string_to_metric_families(self.ask("GET", "/metrics", port=self.metrics_port).body.decode())
         samples = [sample for family in families for sample in family.samples if sample.name == f"postwarden_{name}"]
         return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
 
     @contextmanager
-    def held(self):
-        """The model is stuck on one request, whose connection this gives."""
+    def held(self, post=None, only=""):
+        """The model is stuck on one request, whose connection this gives. It sticks on any text that has `only`."""
+        (self.cues / "only").write_text(only)
         (self.cues / "hold").touch()
         try:
-            connection = self.connect(request_for({"text": INSULT}))
+            connection = self.connect(request_for(post or {"text": INSULT}))
             wait_until((self.cues / "holding").exists)
             yield connection
         finally:
@@ -108,17 +117,20 @@ class Server:
 
 
 @contextmanager
-def serving(cues, *flags, key="", limits=None, lesser=False):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        metrics_port = free.getsockname()[1]
-    launcher = [sys.executable, "-m", "tests.worker.http.launcher", json.dumps(limits or {}), str(lesser), cues]
-    command = [*launcher, "serve", "--port", "0", "--device", "cpu", "--metrics-port", str(metrics_port), *flags]
+def serving(cues, *flags, key="", limits=None, lesser=False, is_ready=True, python=sys.executable):
+    with socket.create_server(("127.0.0.1", 0)) as free, socket.create_server(("127.0.0.1", 0)) as other:
+        metrics_port, port = free.getsockname()[1], 0 if is_ready else other.getsockname()[1]
+    launcher = [python, "-m", "tests.worker.http.launcher", json.dumps(limits or {}), str(lesser), cues]
+    command = [*launcher, "serve", "--port", str(port), "--device", "cpu", "--metrics-port", str(metrics_port), *flags]
     environment = os.environ | {"POSTWARDEN_API_KEY": key}
     with (
         (cues / "log").open("wb") as log,
         subprocess.Popen(command, stdout=log, stderr=log, env=environment, cwd=ROOT) as process,
     ):
         try:
-            yield Server(process, cues, metrics_port)
+            server = Server(process, cues, port, metrics_port)
+            if is_ready:
+                server.wait_until_ready()
+            yield server
         finally:
             process.kill()

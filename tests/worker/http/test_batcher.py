@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -20,7 +21,7 @@ def batches_of(*requests, given_up=()):
         return batches[-1]
 
     async def run():
-        batcher = Batcher(label)
+        batcher = Batcher(label, ThreadPoolExecutor(1))
         running = asyncio.create_task(batcher.run())
         futures = [batcher.submit(request) for request in requests]
         for place in given_up:
@@ -53,7 +54,7 @@ def test_a_request_that_was_given_up_is_not_labelled():
 
 def test_nobody_is_left_waiting_when_the_model_breaks():
     async def run():
-        batcher = Batcher(lambda _: 1 / 0)
+        batcher = Batcher(lambda _: 1 / 0, ThreadPoolExecutor(1))
         futures = [batcher.submit(posts("a")), batcher.submit(posts("b", 300))]
         with pytest.raises(ZeroDivisionError):
             await batcher.run()

@@ -43,14 +43,17 @@ def test_a_client_that_sends_it_all_before_it_reads_still_sees_the_refusal(serve
 
 
 def test_clients_that_leave_or_send_too_much_leave_no_memory_behind(server):
-    before = psutil.Process(server.process.pid).memory_info().rss
+    def memory():
+        return sum(each.memory_info().rss for each in (psutil.Process(server.process.pid), server.background))
+
+    before = memory()
     for _ in range(60):
         with server.connect(head() + chunk(b" " * (3 << 20))) as connection:
             assert read_reply(connection).status == 413
         assert server.post(b"[" + b" " * 2_000_000).refusal == (400, "invalid_json")
         server.connect(head(2 << 20) + b" " * 2_000_000).close()
     wait_until(lambda: server.metric("http_held_bytes") == 0)
-    assert psutil.Process(server.process.pid).memory_info().rss - before < 50 << 20
+    assert memory() - before < 50 << 20
 
 
 def test_overload_is_refused_while_small_requests_and_probes_get_through(server):
@@ -102,6 +105,14 @@ def test_an_offer_of_http2_is_passed_over(server):
         for _ in range(2):
             connection.sendall(offer + body)
             assert read_reply(connection).json["action"] == "block"
+
+
+@pytest.mark.parametrize("hosts", [b"", b"Host: localhost\r\nHost: rebound.example\r\n"], ids=["none", "two"])
+def test_a_request_needs_one_host(server, hosts):
+    with server.connect(b"GET /docs HTTP/1.1\r\n" + hosts + b"\r\n") as connection:
+        reply = read_reply(connection)
+    assert reply.refusal == (400, "invalid_http")
+    assert "Host" in reply.json["error"]
 
 
 def test_pipelined_requests_are_answered_up_to_a_limit(server):
