@@ -7,13 +7,17 @@ ARG EXTRAS=""
 WORKDIR /src
 COPY . .
 RUN python -m venv /opt/postwarden \
-    && /opt/postwarden/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
+    && /opt/postwarden/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt \
+        ".${EXTRAS:+[$EXTRAS]}"
+RUN /opt/postwarden/bin/postwarden precompile
 
 FROM python:3.14-slim
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp postwarden
 COPY --from=build /opt/postwarden /opt/postwarden
 ENV PATH=/opt/postwarden/bin:$PATH
-# Kernels are compiled for the CPU that runs them, so at the first start and not here. Only /tmp need be writable.
+# GKE mounts NVIDIA's driver here, and leaves it to the image to look.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
+# For kernels that only another kind of bundle needs. Only /tmp need be writable.
 ENV NUMBA_CACHE_DIR=/tmp/kernels
 ENV POSTWARDEN_METRICS_HOST=0.0.0.0
 ENV POSTWARDEN_METRICS_PORT=9464

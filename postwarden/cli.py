@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from models.errors import PostwardenError
-from postwarden.commands import augment, data, evaluate, hashtags, label, local, serve, teach, train
+from postwarden.commands import augment, data, evaluate, hashtags, label, local, precompile, serve, teach, train
 from worker.logs import start_logging
 
 _INTERRUPTED = 130
@@ -31,6 +31,7 @@ _INTERRUPTED = 130
         data.data,
         local.stack,
         local.demo,
+        precompile.precompile,
     ],
     epilog='\b\nExample:\n  postwarden classify --text "you are a total moron"',
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from functools import cache
 
 import pytest
@@ -8,6 +10,12 @@ from models.classifier import Classifier
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_kernels():
+    """A command that has to compile says so, and many tests expect to know all of its standard error."""
+    subprocess.run([sys.executable, "-c", "from worker.warm_up import *; call_every_kernel()"], check=True)
 
 
 @pytest.fixture(scope="session")

@@ -52,7 +52,7 @@ def start_logging() -> None:
     handler.setFormatter(_OneLine())
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
-    for package in ("postwarden", "worker", "training"):
+    for package in ("postwarden", "worker", "training", "models"):
         logging.getLogger(package).setLevel(logging.INFO)
     for library in ("aiokafka", "faust", "mode"):
         logging.getLogger(library).setLevel(logging.CRITICAL)

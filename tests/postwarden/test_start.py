@@ -1,8 +1,13 @@
+import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
+
+from models.jit import _CACHE
+from tests.helpers import postwarden
 
 SCRIPT = """
 import sys
@@ -16,6 +21,14 @@ def test_a_start_after_the_first_loads_no_heavy_module():
     """A kernel that calls an array's `sum`, say, makes numba import its array library, and that imports scipy."""
     runs = [subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True) for _ in range(2)]
     assert runs[1].stdout == b"[]\n", runs[1].stderr.decode()
+
+
+def test_compiling_is_announced_once_and_a_warm_start_is_silent(tmp_path):
+    shutil.copytree(_CACHE, tmp_path / _CACHE.name, ignore=shutil.ignore_patterns("models.questions", "models.stacker"))
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    cold, warm = (postwarden("classify", "--text", "hello", env=environment) for _ in range(2))
+    assert json.loads(cold.stderr)["message"].startswith("Compiling kernels")
+    assert (warm.stderr, warm.stdout) == (b"", cold.stdout)
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
