@@ -23,7 +23,7 @@ x-postwarden: &postwarden
   stop_grace_period: 35s # A worker takes up to 20 seconds over its last batch, and then leaves the group.
   init: true
   read_only: true
-  volumes: [/tmp] # Not a tmpfs, so that the compiled kernels outlast a restart.
+  volumes: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
@@ -88,7 +88,7 @@ services:
     restart: unless-stopped
 
   prometheus:
-    image: prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.16.0
     profiles: [monitoring]
     ports: ["127.0.0.1:9090:9090"]
     volumes:
@@ -98,7 +98,7 @@ services:
     restart: unless-stopped
 
   grafana:
-    image: grafana/grafana:12.1.0
+    image: grafana/grafana:13.3.1
     profiles: [monitoring]
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"
