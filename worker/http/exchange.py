@@ -109,6 +109,7 @@ class Exchange(Request):
                 while not self._is_read:
                     async with asyncio.timeout(1):
                         await self._next_piece()
+                    await asyncio.sleep(0.005)  # At full speed, throwing a body away would take the whole core.
 
     async def _drop_if_abandoned[Result](self, work: asyncio.Future[Result]) -> None:
         while (await self.receive())["type"] != "http.disconnect":
