@@ -1,6 +1,7 @@
 """The batch function. Every command that labels a post comes through here."""
 
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 
 from models import bundle as bundles
@@ -36,6 +37,12 @@ class Classifier:
         self._explainer = Explainer(bundle.spans, self._ensemble) if explain and bundle.spans else None
         self.hashtags = self._ensemble.members.hashtags
         self.fresh_vectors: FreshVectors | None = None  # Set it to use newer hashtag vectors than the bundle's.
+
+    def without_spans(self) -> Classifier:
+        """Return a classifier that marks no words. It shares the weights and caches, so use both from one thread."""
+        plain = copy(self)
+        plain._explainer = None
+        return plain
 
     def classify(self, texts: Sequence[str]) -> Verdicts:
         parts = Parts(texts)

@@ -68,5 +68,7 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"postwarden: {' '.join(message.splitlines())}", err=True)
+    from worker.output.terminal import without_codes
+
+    click.echo(f"postwarden: {without_codes(message)}", err=True)  # It may hold a file's name.
     sys.exit(status)

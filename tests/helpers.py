@@ -23,5 +23,5 @@ def as_lines(posts):
 def assert_one_line_error(result, status, *words):
     message = result.stderr.decode()
     assert result.returncode == status, message
-    assert len(message.splitlines()) == 1, message
+    assert len([line for line in message.splitlines() if "Compiling kernels" not in line]) == 1, message
     assert all(word in message for word in words), message

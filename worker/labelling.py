@@ -1,7 +1,6 @@
 """Give posts their verdicts, wherever they came from."""
 
 from collections.abc import Sequence
-from copy import copy
 from itertools import count
 
 import numpy as np
@@ -29,13 +28,6 @@ def load_classifier(settings: Settings) -> Classifier:
         classifier.classify(["#warm up"])  # Connects, and says at once if Redis can't be reached.
     collect_rarely()
     return classifier
-
-
-def without_spans(classifier: Classifier) -> Classifier:
-    """Return a classifier that marks no words. It shares the weights and caches, so use both from one thread."""
-    plain = copy(classifier)
-    plain._explainer = None
-    return plain
 
 
 def label(classifier: Classifier, events: Sequence[Decoded]) -> Sheet:

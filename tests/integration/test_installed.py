@@ -61,8 +61,6 @@ def installed(prefix, tmp_path, monkeypatch):
         (tmp_path / package / "__init__.py").write_text("raise SystemExit('the user\\'s own package was imported')")
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    # numba keys its cache by the source's path, so the checkout's is no use. These tests share one of their own.
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(prefix / "kernels"))
     # The second is where `make setup` may have put Java and Redis.
     monkeypatch.setenv("PATH", f"{prefix}/bin:{sys.prefix}/programs/bin", prepend=os.pathsep)
     return str(prefix / "bin/postwarden")

@@ -14,7 +14,7 @@ from worker import isolation
 from worker.http import limits
 from worker.http.batcher import Batcher, Posts, Submit, by_size
 from worker.http.replies import LargeRequest
-from worker.labelling import load_classifier, without_spans
+from worker.labelling import load_classifier
 from worker.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ def _lane(settings: Settings, count: Count) -> _Lane:
             raise
         classifier = load_classifier(settings)
         return _Lane(classifier, batcher(classifier), None)
-    return _Lane(classifier, batcher(without_spans(classifier)), batcher(classifier))
+    return _Lane(classifier, batcher(classifier.without_spans()), batcher(classifier))
 
 
 def _labeller(classifier: Classifier, count: Count | None) -> Callable[[Posts], list[Verdict]]:

@@ -24,6 +24,7 @@ spec:
           startupProbe: # Room for a slow start on a busy node.
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 5
+            timeoutSeconds: 5
             failureThreshold: 60
           readinessProbe:
             httpGet: {path: /readyz, port: metrics}
