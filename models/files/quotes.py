@@ -15,8 +15,10 @@ def holds_rows(cells: Sequence[str], delimiter: str, width: int, text_at: int, i
     """Return whether a parsed row is really several, in a table of `width` columns whose text is at `text_at`."""
     # Rows may leave out their last columns.
     widths = {width, len(cells)} if text_at < len(cells) < width else {width}
+    if sum(cell.count("\n") for cell in cells) > _FEW_ROWS:  # Fewer lines can look like short rows by chance.
+        widths.add(text_at + 1)
     return any(
-        _are_rows(rows, each, text_at, is_spaced)
+        _are_rows(rows, each, text_at, is_spaced, are_short=each < min(width, len(cells)))
         for place, cell in enumerate(cells)
         if (delimiter in cell or len(cells) > width) and len(rows := _unquoted(cells, place, delimiter)) > 1
         for each in widths - {1}
@@ -39,7 +41,7 @@ def _unquoted(cells: Sequence[str], place: int, delimiter: str) -> list[list[str
     return [row for row in rows if any(map(str.strip, row))]
 
 
-def _are_rows(rows: list[list[str]], width: int, text_at: int, is_spaced: bool) -> bool:
+def _are_rows(rows: list[list[str]], width: int, text_at: int, is_spaced: bool, are_short: bool) -> bool:
     """Return whether over two thirds of the rows are alike in the columns round the text."""
     after, are_few = width - text_at - 1, len(rows) <= _FEW_ROWS
     # The cells before the opening quote and after the closing one are real in either reading.
@@ -53,8 +55,8 @@ def _are_rows(rows: list[list[str]], width: int, text_at: int, is_spaced: bool) 
             return False  # A space follows a comma in prose.
         if are_few and width == 2 and _CUT_NUMBER.search(",".join(row)):
             return False
-        # It takes a closer likeness to believe in a few rows, or in one whose text has delimiters of its own.
-        kind = _fine_kind if len(row) > width else _plain_kind if are_few else _rough_kind
+        # It takes a closer likeness to believe in few or short rows, or in one whose text has delimiters.
+        kind = _fine_kind if len(row) > width else _plain_kind if are_few or are_short else _rough_kind
         pairs = zip(row[:text_at] + ending, usual, strict=False)
         votes = [kind(one) == kind(other) for one, other in pairs if bool(one) == bool(other)]
         return 2 * sum(votes) > len(votes)

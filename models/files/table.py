@@ -117,7 +117,8 @@ class _Parser:
         if header.delimiter == "\t" and all(line.count("\t") == width - 1 for line in lines):
             return True
         if not may_be_rows(lines, header.delimiter, width):
-            self._doubts_to_log = 0  # This file's cells do have line breaks, so later ones are no surprise.
+            if width > 1:  # With one column, a doubt is all that can ever show a stray quote.
+                self._doubts_to_log = 0  # This file's cells do have line breaks, so later ones are no surprise.
         elif self._doubts_to_log:
             self._doubts_to_log -= 1
             remedy = 'if they are several, write each " in them as "" and put quotes round its cell'

@@ -4,11 +4,14 @@ import asyncio
 import re
 from pathlib import Path
 
+import psutil
 import pytest
 from aiokafka import AIOKafkaProducer
 
 from tests.helpers import SAMPLE_TEXTS
 from tests.integration.harness import labelled_ids, post, wait_until
+from tests.integration.secured import reserved_port
+from tests.tagged import FRIENDLY, with_tag
 
 MOST_BYTES = 600_000_000
 
@@ -73,3 +76,21 @@ def test_records_just_small_enough_to_keep_are_kept_whole_on_many_partitions(top
     send_batches(topics, "lz4", [(partition, [b"x" * 16_000_000]) for partition in range(30)])
     assert peak_while_reading() < MOST_BYTES
     assert topics.read(topics.dead, lambda letter: letter.serialized_value_size) == [16_000_000] * 30
+
+
+def test_a_learner_that_waits_for_redis_queues_no_large_records(topics):
+    topics.create(topics.input)
+    tagged = [{"value": post(text=text)} for text in with_tag(FRIENDLY, "vorpx")]
+    large = {"value": post(text="hi #vorpx", meta="x" * 4_000_000), "headers": [("padding", b"x" * 4_000_000)]}
+    topics.produce(*tagged, *[large] * 150, compression_type="zstd")
+    with reserved_port() as closed:
+        learner = topics.start("hashtags", f"--redis-url=redis://127.0.0.1:{closed}")
+        process, seconds = psutil.Process(learner.pid), []
+
+        def has_filled_its_queue():
+            seconds.append(process.cpu_times().user)
+            return len(seconds) > 60 and seconds[-1] - seconds[-40] < 0.2
+
+        wait_until(has_filled_its_queue)
+    assert peak_bytes(learner) < MOST_BYTES
+    assert topics.committed("-hashtags") == 0

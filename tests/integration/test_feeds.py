@@ -90,7 +90,7 @@ def test_polls_alt_text_and_webhooks_reach_a_verdict(topics, feed):
 def test_a_table_is_published_as_posts(topics):
     assert_one_line_error(topics.command("publish", "-", stdin=b"id;body\na;b\n"), 2, "postwarden: standard input")
     assert topics.command("publish", "-", "--text-column=body", stdin="id;body\na;आप\n;b\n".encode()).returncode == 0
-    assert {record.key: json.loads(record.value) for record in topics.read(topics.input)} == {
+    assert {record.key.split(b"-")[-1]: json.loads(record.value) for record in topics.read(topics.input)} == {
         b"a": {"id": "a", "text": "आप"},
         b"2": {"text": "b"},
     }

@@ -97,6 +97,11 @@ def test_a_dead_letter_topic_that_is_made_again_is_replayed_from_its_start(topic
     assert replayed(topics) == [0, 1, 2, 3, 4]
 
 
+def test_a_replay_log_that_would_expire_is_named(topics):
+    topics.create(f"{topics.dead}.replayed")
+    assert b"set its cleanup.policy to compact" in topics.command("replay").stderr
+
+
 def test_with_no_letters_it_sends_none(topics):
     assert topics.command("replay").returncode == 0
     assert topics.size(topics.input) == 0

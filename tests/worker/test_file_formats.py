@@ -328,6 +328,17 @@ def test_lines_that_could_be_one_row_or_several_are_named(content, caplog):
     assert "secret" not in caplog.text
 
 
+def test_one_column_still_names_them_after_a_cell_that_surely_has_line_breaks(caplog):
+    assert len(read('text\n"say ""a""\nb"\n"c\nd\ne"\n', "a.csv")) == 2
+    assert "line 4 to line 6" in caplog.text
+
+
+def test_swallowed_rows_may_leave_out_their_last_column():
+    between = "".join(f"{number},post {number}\n" for number in range(2, 10))
+    rows = read(f'id,text,lang\n1,"I like trains,en\n{between}10,hello",en\n', "a.csv")
+    assert rows[1:-1] == [(str(number), f"post {number}") for number in range(2, 10)]
+
+
 @pytest.mark.parametrize("command", ["classify", "evaluate"])
 def test_a_command_names_the_line_of_a_stray_quote(command, tmp_path):
     (tmp_path / "a.csv").write_text(table_with_strays(["id", "text", "label"], ",", "text", "text"))

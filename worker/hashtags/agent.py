@@ -1,7 +1,6 @@
 """The learner's Faust agent: read a batch, store its vectors, and only then acknowledge it."""
 
 import asyncio
-from collections.abc import Callable
 from typing import Any
 
 from redis import RedisError
@@ -16,7 +15,7 @@ from worker.hashtags.health import RedisHealth
 from worker.hashtags.pace import Pace
 from worker.hashtags.store import VectorStore
 from worker.metrics import LEARNER_RECORDS, LEARNER_VECTORS, LEARNER_WINDOW, SKIPPED_EVENTS
-from worker.posts import Event, Post, Skipped
+from worker.posts import Post, Skipped
 from worker.settings import Settings
 
 _MOST_RECORDS, _MOST_SECONDS = 5000, 1.0  # Of a batch.
@@ -33,11 +32,21 @@ class Agent:
         self._connect()
         self._learner.learn(self._learner.read([]))  # Compiles the kernels now, not with records waiting.
 
+    def text_of(self, value: bytes | None) -> bytes:
+        """Return all that the learner needs of a record. One that is no post is the workers' to report."""
+        post = self._decode(value) if value else None
+        if type(post) is Skipped:
+            SKIPPED_EVENTS.inc()
+        text = post.text if type(post) is Post else ""
+        if len(text) > 2 * _CHARACTERS_AN_END:
+            text = f"{text[:_CHARACTERS_AN_END]} {text[-_CHARACTERS_AN_END:]}"
+        return text.encode(errors="surrogatepass")
+
     async def learn_from(self, stream: Any, pace: Pace) -> None:
-        stream.add_processor(lambda _: _keep_only_text(stream.current_event, self._decode))
         # Not `take`, which acknowledges records before the work on them is done.
         async for events in stream.noack_take(_MOST_RECORDS, within=_MOST_SECONDS):
-            texts = [event.value for event in events if is_record(event.message) and pace.is_due(event.message)]
+            due = [event.value for event in events if is_record(event.message) and pace.is_due(event.message)]
+            texts = [value.decode(errors="surrogatepass") for value in due]
             await self._store_lesson(await asyncio.to_thread(self._learner.read, texts))
             for event in events:
                 await stream.ack(event)
@@ -69,14 +78,3 @@ class Agent:
     def _update(self, lesson: Lesson) -> int:
         vectors = self._learner.learn(lesson, self._store.read(lesson.hashes))
         return self._store.write(lesson.hashes, lesson.names, vectors)
-
-
-def _keep_only_text(event: Any, decode: Callable[[bytes], Event]) -> None:
-    """Faust bounds a batch by its count, so bound each record. One that is no post is the workers' to report."""
-    post = decode(event.value) if event.value else None
-    if type(post) is Skipped:
-        SKIPPED_EVENTS.inc()
-    text = post.text if type(post) is Post else ""
-    if len(text) > 2 * _CHARACTERS_AN_END:
-        text = f"{text[:_CHARACTERS_AN_END]} {text[-_CHARACTERS_AN_END:]}"
-    event.value, event.message.value = text, None

@@ -25,7 +25,7 @@ from worker.signals import on_stop_signal
 
 log = logging.getLogger(__name__)
 
-_RECORDS_IN_FLIGHT = 100  # Fetched or queued, and so still whole.
+_RECORDS_IN_FLIGHT = 100  # Fetched or queued. More would only delay a skip ahead.
 _SECONDS_TO_STOP = 10
 
 
@@ -54,7 +54,7 @@ async def run_learner(settings: Settings, health: Health) -> None:
 async def _learn(
     app: Any, topic: Topic, agent: Agent, settings: Settings, health: Health, ended: asyncio.Future[None]
 ) -> None:
-    consumer = FaustConsumer(app.consumer, topic)
+    consumer = FaustConsumer(app.consumer, topic, agent.text_of)
     pace = Pace(consumer, settings, health)
     _add_agent(app, topic.name, agent, pace, ended)
     tasks = [asyncio.create_task(each) for each in (_run(app), pace.watch(), consumer.raise_errors())]

@@ -1,6 +1,8 @@
 """What Faust's consumer lacks. Everything that reaches into it is here, and is why its version is pinned."""
 
 import asyncio
+from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from aiokafka import ConsumerRecord
@@ -16,10 +18,10 @@ def is_record(message: Any) -> bool:
 
 
 class FaustConsumer:
-    """Make one before the app starts."""
+    """Make one before the app starts. Faust bounds its queues by count, so each value is first cut down by `shrink`."""
 
-    def __init__(self, consumer: Any, topic: Topic) -> None:
-        self._consumer, self.topic, thread = consumer, topic, consumer._thread
+    def __init__(self, consumer: Any, topic: Topic, shrink: Callable[[bytes | None], bytes]) -> None:
+        self._consumer, self.topic, self._shrink, thread = consumer, topic, shrink, consumer._thread
         self._delivered: dict[Any, int] = {}
         # Faust commits only unbroken runs of offsets, so after a seek it would never commit again, and would keep
         # every later offset in memory. Our batches are acknowledged in order, so the highest is safe to commit.
@@ -64,6 +66,8 @@ class FaustConsumer:
         So an empty record stands in for the last of them, and takes its turn behind the real ones.
         """
         fetched = await self._fetch(client, partitions, **options)
+        for record in chain.from_iterable(fetched.values()):
+            record.key, record.value, record.headers = None, self._shrink(record.value), ()
         assignment = client._subscription.subscription.assignment
         if not (self._consumer.flow_active and assignment and assignment.active):
             return fetched

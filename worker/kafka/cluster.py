@@ -40,7 +40,7 @@ _IF_DENIED = "grant the ACL rights in docs/security.md"
 class Topic:
     name: str
     most_bytes: int = MOST_REQUEST_BYTES  # Of one record batch.
-    is_compacted: bool = False
+    is_compacted: bool | None = None  # None if the user may not know.
     identity: str = ""  # It differs for a topic that is deleted and made again.
 
 
@@ -151,5 +151,6 @@ async def _describe(admin: AIOKafkaAdminClient, name: str) -> Topic:
     asked = ConfigResource(ConfigResourceType.TOPIC, name, {_SIZE_LIMIT: None, _CLEANUP: None})
     (response,) = await admin.describe_configs([asked])
     configs = {entry[0]: entry[1] for entry in response.resources[0][-1]}  # Empty without the right to describe it.
-    most_bytes, is_compacted = int(configs.get(_SIZE_LIMIT, MOST_REQUEST_BYTES)), "compact" in configs.get(_CLEANUP, "")
+    most_bytes = int(configs.get(_SIZE_LIMIT, MOST_REQUEST_BYTES))
+    is_compacted = "compact" in configs[_CLEANUP] if _CLEANUP in configs else None
     return Topic(name, most_bytes, is_compacted, await identity_of(name, admin._send_request))

@@ -1,5 +1,6 @@
 """Keep `replay`'s offsets in a compacted topic, as Kafka forgets a group's once it has been idle for a week."""
 
+import logging
 from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -10,6 +11,8 @@ from worker.kafka.consumer import Offsets
 from worker.kafka.delivery import deliver
 from worker.kafka.sender import Producer, Record
 from worker.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class ReplayLog:
         if not dead.identity:
             raise PostwardenError("the broker gives topics no ids")
         (topic,) = await ensure_topics(settings, settings.replay_log_topic)
+        if topic.is_compacted is False:
+            log.warning("Topic %s will forget what was replayed: set its cleanup.policy to compact", topic.name)
         return cls(settings, topic, dead)
 
     async def read(self, partitions: list[TopicPartition]) -> Offsets:

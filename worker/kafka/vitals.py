@@ -69,7 +69,8 @@ class Vitals:
         if self._lag.has_answer:
             raise PostwardenError(f"{kafka} has sent none of the records that wait: see the broker's log")
         raise PostwardenError(
-            f"{kafka} has not answered for {self.patience} seconds: check the brokers and the network"
+            f"{kafka} has not answered about topic {self._settings.input_topic} for {self.patience} seconds: "
+            "check the brokers, the network, and that the topic is still there"
         )
 
     def failed(self, cause: str) -> float:
