@@ -104,7 +104,7 @@ def main(data: Path, recipe: str, dev: bool, keep: Path | None, sources: tuple[s
             out, start = (keep or Path(scratch)) / source, time.perf_counter()
             adaptation = adapt(options, given, out)
             seconds, adapted = time.perf_counter() - start, Classifier(out, "cpu")
-        click.echo(f"{source}: adapted in {seconds:.0f} s, offence leniency {adaptation.offense_leniency:.3g}")
+        click.echo(f"{source}: adapted in {seconds:.0f} s, with the policy {adaptation.policy}")
         click.echo(f"  {adaptation.conclusion()}\n  On {len(others.texts)} other posts of the source:")
         for line in side_by_side(compare_bundles(packaged, adapted, others), ("before", "after")):
             click.echo(f"  {line}")

@@ -2,26 +2,40 @@
 
 import hashlib
 import json
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tomli_w
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from models.arrays import Tensors
 from models.errors import SettingError
 from models.members import StoredMember
+from models.rules import Rules, relax_offense
 from models.stacker import Blend, Stacker
 from models.tasks import TASKS
 from models.text.lexicon import Lexicon, build_lexicon
 
-FORMAT = 1
+FORMAT = 2  # The newest that can be read.
 PACKAGED = Path(__file__).with_name("default")
 MANIFEST, CARD = "bundle.json", "README.md"
 _LEXICON, _BLEND, _CALIBRATION = "lexicon.safetensors", "blend.safetensors", "calibration.safetensors"
-_SPANS = "spans.txt"
+_SPANS, POLICY = "spans.txt", "policy.toml"
+# An adapted bundle of format 1 has no policy, only an `offense_leniency` that was fitted to these rules.
+_RULES_OF_FORMAT_1 = {
+    "block": {"threat": 0.85, "identity_attack": 0.85, "insult": 0.85},
+    "review": {
+        "threat": 0.3,
+        "identity_attack": 0.3,
+        "toxicity": 0.35,
+        "offense": 0.24,
+        "hi": {"toxicity": 0.32, "offense": 0.6},
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +52,7 @@ class Bundle:
     stacker: Stacker
     answer_weights: dict[str, list[float]]  # For each question.
     spans: SpanModel | None = None
-    offense_leniency: float = 1.0  # It multiplies the odds at which the packaged policy's rules on offence fire.
+    policy: Rules | None = None  # Used in place of the packaged policy.
 
 
 def save_bundle(bundle: Bundle, folder: Path) -> str:
@@ -49,6 +63,7 @@ def save_bundle(bundle: Bundle, folder: Path) -> str:
         _BLEND: safetensors.save(vars(bundle.stacker.blend)),
         _CALIBRATION: safetensors.save(vars(bundle.stacker.calibration)),
         **({_SPANS: bundle.spans.booster.encode()} if bundle.spans else {}),
+        **({POLICY: tomli_w.dumps(bundle.policy).encode()} if bundle.policy else {}),
         **{_member_file(member.kind): safetensors.save(member.tensors) for member in bundle.members},
         **{
             _booster_file(task, voter): text.encode()
@@ -57,7 +72,7 @@ def save_bundle(bundle: Bundle, folder: Path) -> str:
         },
     }
     manifest = {
-        "format": FORMAT,
+        "format": FORMAT if bundle.policy else 1,  # A reader of format 1 would ignore the policy.
         "name": bundle.name,
         "members": [
             {"kind": member.kind, "options": member.options} | _if_set(gives_features=member.gives_features)
@@ -65,7 +80,6 @@ def save_bundle(bundle: Bundle, folder: Path) -> str:
         ],
         **_if_set(splits_mentions=bundle.lexicon.splits_mentions),
         "answer_weights": bundle.answer_weights,
-        **({"offense_leniency": bundle.offense_leniency} if bundle.offense_leniency != 1 else {}),
         "span_threshold": bundle.spans.threshold if bundle.spans else None,
         "files": {name: _digest(content) for name, content in files.items()},
     }
@@ -121,8 +135,13 @@ def _assemble(folder: Path, manifest: dict[str, Any]) -> Bundle:
         Stacker(blend, boosters, calibration),
         manifest["answer_weights"],
         SpanModel(read(_SPANS).decode(), manifest["span_threshold"]) if _SPANS in manifest["files"] else None,
-        manifest.get("offense_leniency", 1.0),
+        tomllib.loads(read(POLICY).decode()) if POLICY in manifest["files"] else _policy_of_format_1(manifest),
     )
+
+
+def _policy_of_format_1(manifest: dict[str, Any]) -> Rules | None:
+    leniency = manifest.get("offense_leniency")
+    return relax_offense(_RULES_OF_FORMAT_1, leniency) if leniency else None
 
 
 def _member_file(kind: str) -> str:

@@ -29,10 +29,10 @@ class Classifier:
             raise SettingError(f"bundle {self.model} can't explain: train one whose recipe has [spans]")
         self.tasks = tuple(bundle.stacker.forests)  # That it was trained on.
         self.forms = Forms(self.model, self.tasks)
-        self._policy = policies.Policy(policy, self.tasks, bundle.offense_leniency)
+        self.policy = policies.policy_in_force(policy, bundle.policy, self.tasks)
         self._answer_weights = bundle.answer_weights
         self._ensemble = Ensemble(bundle, self.device)
-        allowed, denied = self._policy.allowed_terms, self._policy.denied_terms
+        allowed, denied = self.policy.allowed_terms, self.policy.denied_terms
         self._terms = Terms(allowed, denied, bundle.lexicon) if allowed or denied else None
         self._explainer = Explainer(bundle.spans, self._ensemble) if explain and bundle.spans else None
         self.hashtags = self._ensemble.members.hashtags
@@ -50,7 +50,7 @@ class Classifier:
         screen = LanguageScreen(self._ensemble, screened.originals)
         scored = self._ensemble.score(screened.texts, self.fresh_vectors, screen)
         screen.settle(scored)
-        rulings = self._policy.rule_on(shown(scored.scores), shown(scored.text_scores), scored.hindi)
+        rulings = self.policy.rule_on(shown(scored.scores), shown(scored.text_scores), scored.hindi)
         for row in (scored.empty | scored.foreign).nonzero()[0].tolist():
             rulings[row] = (None if row in screen.languages else policies.ALLOW, ())
         for row in screened.denied:

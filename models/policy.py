@@ -1,6 +1,6 @@
 """Turn scores into an action, and name the rules that fired."""
 
-import tomllib
+import logging
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from models.arrays import Flags, Ints
 from models.errors import SettingError
 from models.jit import kernel
-from models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE, TASKS, Task
+from models.rules import TASK_OF_RULE, Rules, packaged_rules, read_rules
+from models.tasks import COLUMN, TASKS, Task
 from models.terms import fault_of
 
-PACKAGED, _FOR_AGGRESSION = (Path(__file__).with_name(name) for name in ("policy.toml", "policy-aggression.toml"))
+log = logging.getLogger(__name__)
+
 ALLOW, DENIED_TERM = "allow", "denied_term"
 _ACTIONS = ("block", "review")  # The stronger first.
 _LANGUAGES = ("en", "hi")
@@ -24,40 +26,27 @@ _ATTRIBUTES = ("threat", "identity_attack", "severe_toxicity", "insult", "toxici
 SIGNALS = (*_ATTRIBUTES, "offense", "overt_aggression")
 _SIGNAL_COLUMNS = np.array([COLUMN[name] for name in (*_ATTRIBUTES, "NOT", "OAG")])
 _OFFENSE = SIGNALS.index("offense")
-_TASK_OF = dict.fromkeys(_ATTRIBUTES, ATTRIBUTES) | {"offense": OFFENSE, "overt_aggression": AGGRESSION}
 
 type Ruling = tuple[str | None, tuple[str, ...]]  # An action and its reasons.
 DENIED: Ruling = (_ACTIONS[0], (DENIED_TERM,))
 
 
 class Policy:
-    def __init__(self, path: Path | None = None, tasks: Sequence[Task] = TASKS, offense_leniency: float = 1) -> None:
-        """The last two are the bundle's, and suit the packaged rules to it. A user's own are taken as written."""
-        packaged = _FOR_AGGRESSION if list(tasks) == [AGGRESSION] else PACKAGED
-        path = path or packaged
-        self._path, self._thresholds = path, np.full((len(_LANGUAGES), len(_ACTIONS), len(SIGNALS)), np.inf)
-        self.allowed_terms: list[str] = []
-        self.denied_terms: list[str] = []
-        sections = _read(path)
-        for name, section in sections.items():
-            if name not in (*_ACTIONS, "terms") or not isinstance(section, dict):
-                raise SettingError(f"policy {path}: {name} is not a section; use [block], [review] and [terms]")
-        self._take_terms(sections.pop("terms", {}))
-        # A file of terms alone must not switch the model off.
-        for action, rules in (sections or (_read(packaged) if self.allowed_terms or self.denied_terms else {})).items():
-            self._take_rules(action, rules)
-        is_packaged, offense = path == packaged or not sections, self._thresholds[..., _OFFENSE]
-        if is_packaged and offense_leniency != 1:
-            cuts = offense[np.isfinite(offense)]
-            offense[np.isfinite(offense)] = cuts * offense_leniency / (cuts * offense_leniency + 1 - cuts)
+    def __init__(self, rules: Rules, name: str, tasks: Sequence[Task] = TASKS) -> None:
+        """`name` says where the rules came from, and `tasks` are those that the bundle scores."""
+        self.name, self._thresholds = name, np.full((len(_LANGUAGES), len(_ACTIONS), len(SIGNALS)), np.inf)
+        for section, content in rules.items():
+            if section not in (*_ACTIONS, "terms") or not isinstance(content, dict):
+                raise SettingError(f"policy {name}: {section} is not a section; use [block], [review] and [terms]")
+        self._take_terms(rules.get("terms", {}))
+        for action in _ACTIONS:
+            self._take_rules(action, dict(rules.get(action, {})))
         for column, signal in enumerate(SIGNALS):
-            if _TASK_OF[signal] not in tasks:
-                if not is_packaged and np.isfinite(self._thresholds[..., column]).any():
-                    raise SettingError(f"policy {path}: the bundle has no score for {signal}; take that rule out")
-                self._thresholds[..., column] = np.inf
+            if TASK_OF_RULE[signal] not in tasks and np.isfinite(self._thresholds[..., column]).any():
+                raise SettingError(f"policy {name}: the bundle has no score for {signal}; take that rule out")
         if np.isinf(self._thresholds).all() and not self.denied_terms:
             raise SettingError(
-                f"policy {path} has no rules, and would allow everything: add a [block] or [review] rule"
+                f"policy {name} has no rules, and would allow everything: add a [block] or [review] rule"
             )
 
     def rule_on(
@@ -76,21 +65,40 @@ class Policy:
             for signal, threshold in (rules | own.get(language, {})).items():
                 name = f"{action}.{language}.{signal}" if signal in own.get(language, ()) else f"{action}.{signal}"
                 if signal not in SIGNALS:
-                    raise SettingError(f"policy {self._path}: unknown rule {name}; use {', '.join(SIGNALS)}")
+                    raise SettingError(f"policy {self.name}: unknown rule {name}; use {', '.join(SIGNALS)}")
                 if type(threshold) not in (int, float) or not 0 <= threshold <= 1:
-                    raise SettingError(f"policy {self._path}: {name} must be a number from 0 to 1")
+                    raise SettingError(f"policy {self.name}: {name} must be a number from 0 to 1")
                 self._thresholds[row, _ACTIONS.index(action), SIGNALS.index(signal)] = threshold
 
     def _take_terms(self, lists: dict[str, Any]) -> None:
         for name, terms in lists.items():
             if name not in ("allowed", "denied"):
-                raise SettingError(f"policy {self._path}: unknown list terms.{name}; use allowed and denied")
+                raise SettingError(f"policy {self.name}: unknown list terms.{name}; use allowed and denied")
             if type(terms) is not list or not all(type(term) is str for term in terms):
-                raise SettingError(f'policy {self._path}: terms.{name} must be a list, such as ["one", "two words"]')
+                raise SettingError(f'policy {self.name}: terms.{name} must be a list, such as ["one", "two words"]')
             for number, term in enumerate(terms, start=1):
                 if fault := fault_of(term):
-                    raise SettingError(f"policy {self._path}: term {number} of terms.{name} {fault}; take it out")
-        self.allowed_terms, self.denied_terms = lists.get("allowed", []), lists.get("denied", [])
+                    raise SettingError(f"policy {self.name}: term {number} of terms.{name} {fault}; take it out")
+        self.allowed_terms: list[str] = lists.get("allowed", [])
+        self.denied_terms: list[str] = lists.get("denied", [])
+
+
+def policy_in_force(path: Path | None, bundles_own: Rules | None = None, tasks: Sequence[Task] = TASKS) -> Policy:
+    """Return the user's policy as it is written, else the bundle's own, else the packaged one."""
+    default = bundles_own or packaged_rules(tasks)
+    if path is None:
+        return Policy(default, "of the bundle" if bundles_own else "of the package", tasks)
+    rules = read_rules(path)
+    if rules.keys() == {"terms"} and isinstance(rules["terms"], dict) and any(rules["terms"].values()):
+        rules = default | rules  # A file of terms alone must not switch the model off.
+    elif bundles_own:
+        _warn_once(path)
+    return Policy(rules, str(path), tasks)
+
+
+@cache
+def _warn_once(path: Path) -> None:
+    log.warning("Policy %s replaces the one that was fitted with the bundle, whose thresholds may differ", path)
 
 
 def strongest(rulings: Sequence[Ruling]) -> Ruling | None:
@@ -129,12 +137,3 @@ def _ruling(fired: int) -> Ruling:
             return action, reasons
         fired >>= len(SIGNALS)
     return ALLOW, ()
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise SettingError(f"can't read policy {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise SettingError(f"policy {path} is not TOML in UTF-8: {error}") from None

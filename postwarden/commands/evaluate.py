@@ -106,7 +106,7 @@ def _score(settings: Settings, files: _Files, as_json: bool, report: Path | None
         from training.fairness import measure_fairness
         from training.page.render import render_page
 
-        page = render_page(classifier.model, settings.policy, results, measure_fairness(classifier))
+        page = render_page(classifier.model, classifier.policy.name, results, measure_fairness(classifier))
         write_whole(report, page.encode())
         log.info("Wrote %s", report)
 

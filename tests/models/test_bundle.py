@@ -1,9 +1,13 @@
+import hashlib
 import json
 import shutil
+import tomllib
+from dataclasses import replace
 
 import pytest
 
-from models.bundle import CARD, FORMAT, MANIFEST, PACKAGED, load_bundle, save_bundle
+from models.bundle import CARD, FORMAT, MANIFEST, PACKAGED, POLICY, load_bundle, save_bundle
+from models.classifier import Classifier
 from models.errors import SettingError
 
 FILES = sorted(path.name for path in PACKAGED.iterdir() if path.name not in (CARD, MANIFEST))
@@ -51,6 +55,28 @@ def test_an_unreadable_manifest_is_refused(copy, content):
     (copy / MANIFEST).write_bytes(content)
     with pytest.raises(SettingError, match=f"damaged: {MANIFEST}"):
         load_bundle(copy)
+
+
+def test_a_bundles_own_policy_is_a_policy_file_that_is_part_of_its_hash(bundle, classifier, tmp_path):
+    rules = {"block": {"toxicity": 0.0}}
+    assert save_bundle(replace(bundle, policy=rules), tmp_path) != classifier.model
+    assert json.loads((tmp_path / MANIFEST).read_text())["format"] == 2
+    assert tomllib.loads((tmp_path / POLICY).read_text()) == rules
+    for own in (Classifier(tmp_path, "cpu"), Classifier(None, "cpu", tmp_path / POLICY)):
+        assert own.classify(["good morning"]).rulings == [("block", ("toxicity",))]
+
+
+def test_an_adapted_bundle_of_format_1_keeps_its_name_and_thresholds(copy):
+    manifest = json.loads((copy / MANIFEST).read_text()) | {"format": 1, "offense_leniency": 4.0}
+    del manifest["hash"]
+    digest = hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+    (copy / MANIFEST).write_text(json.dumps(manifest | {"hash": digest}))
+    bundle, label = load_bundle(copy)
+    assert label == f"default-{digest[:8]}"
+    assert bundle.policy["block"] == {"threat": 0.85, "identity_attack": 0.85, "insult": 0.85}
+    assert bundle.policy["review"].pop("hi") == pytest.approx({"toxicity": 0.32, "offense": 2.4 / 2.8})
+    review = {"threat": 0.3, "identity_attack": 0.3, "toxicity": 0.35, "offense": 0.96 / 1.72}  # Four times the odds.
+    assert bundle.policy["review"] == pytest.approx(review)
 
 
 def test_a_newer_format_is_refused(copy):

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from models.errors import SettingError
-from models.policy import Policy
+from models.policy import policy_in_force
+from models.rules import PACKAGED
 from models.tasks import COLUMN
 
 
 def policy_of(tmp_path, text):
     (tmp_path / "policy.toml").write_bytes(text.encode())
-    return Policy(tmp_path / "policy.toml")
+    return policy_in_force(tmp_path / "policy.toml")
 
 
 @pytest.mark.parametrize(
@@ -60,11 +61,15 @@ def test_a_wrong_policy_is_refused(tmp_path, text, cause):
         policy_of(tmp_path, text)
 
 
-def test_a_bundles_leniency_moves_only_the_packaged_rule_on_offence(tmp_path):
-    (own := tmp_path / "own.toml").write_text("[review]\noffense = 0.24")
-    rows = np.array([[{"NOT": 1 - offense}.get(name, 0) for name in COLUMN] for offense in (0.3, 0.55, 0.56)], float)
-
-    def actions(path):  # Four times the odds of 0.24 is 0.558.
-        return [action for action, _ in Policy(path, offense_leniency=4).rule_on(rows, rows, np.zeros(3, bool))]
-
-    assert (actions(None), actions(own)) == (["allow", "allow", "review"], ["review"] * 3)
+@pytest.mark.parametrize(
+    ("users", "action", "is_warned"),
+    [(None, "allow", False), ("[terms]\ndenied = ['x']", "allow", False), (PACKAGED.read_text(), "review", True)],
+    ids=["none", "terms alone", "a copy of the packaged one"],
+)
+def test_a_bundles_own_policy_holds_until_the_users_rules_replace_it(tmp_path, caplog, users, action, is_warned):
+    (path := tmp_path / "users.toml").write_text(users or "")
+    policy = policy_in_force(path if users else None, {"review": {"offense": 0.6}})
+    row = np.array([[{"NOT": 0.5}.get(name, 0) for name in COLUMN]], float)
+    assert policy.rule_on(row, row, np.array([False]))[0][0] == action
+    assert policy.name == (str(path) if users else "of the bundle")
+    assert ("replaces the one that was fitted" in caplog.text) == is_warned

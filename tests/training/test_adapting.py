@@ -207,7 +207,7 @@ def test_the_slopes_are_the_losss_own():
 )
 def test_the_conclusion_is_plain(difference, interval, words):
     comparison = Comparison(("a", "b"), 1, 0, [Figure("offense", "F1", 0.5, 0.5, difference, interval)], {}, [])
-    assert words in Adaptation(labelled(), 1, comparison).conclusion()
+    assert words in Adaptation(labelled(), None, comparison).conclusion()
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def toxicity(*rows):
 
 def page_of(labelled):
     outcome = classify_labelled(Obedient(), labelled)
-    return Page(render_page("model", None, [("<i>file", outcome, judge(outcome))], {}).encode().decode())
+    return Page(render_page("model", "of the package", [("<i>file", outcome, judge(outcome))], {}).encode().decode())
 
 
 def test_the_policy_is_judged_on_the_rows_with_scores_and_a_label():

@@ -6,6 +6,8 @@ from textwrap import fill, indent
 
 import numpy as np
 
+from models.bundle import POLICY
+from models.rules import Rules, packaged_rules
 from training.adapting.recipe import AdaptRecipe
 from training.comparison import Comparison, change_in, side_by_side
 from training.labelled import ANSWERS, UNLABELLED, Labelled
@@ -36,16 +38,16 @@ _CARD = """\
 @dataclass(frozen=True)
 class Adaptation:
     learnt_from: Labelled
-    offense_leniency: float
+    policy: Rules | None
     on_withheld: Comparison
 
     def findings(self) -> Iterator[str]:
         yield f"On {self.on_withheld.rows} withheld rows, after learning from {len(self.learnt_from.texts)}:"
         yield from (f"  {line}" for line in side_by_side(self.on_withheld, ("before", "after")))
-        if self.offense_leniency > 1:
+        if self.policy and self.policy != packaged_rules():
             yield (
-                f"The packaged policy's rule on offence flagged kept posts, so with this bundle it takes "
-                f"{self.offense_leniency:.3g} times the odds. In a policy of your own, raise or drop that rule."
+                f"The packaged rule on offence flagged kept posts, so the bundle's own {POLICY} reviews from "
+                f"{self.policy['review']['offense']:.2f}. To write a policy of your own, start from a copy of that."
             )
         yield self.conclusion()
 

@@ -7,6 +7,7 @@ from models.arrays import Floats
 from models.bundle import Bundle
 from models.device import CPU
 from models.ensemble import Ensemble
+from models.rules import packaged_rules, relax_offense
 from training.adapting.correction import Correction, Inputs, corrected, read_inputs
 from training.adapting.lessons import Lessons, gather_lessons
 from training.adapting.offense import best_leniency
@@ -26,9 +27,9 @@ def fit_adapted(base: Bundle, rows: Labelled, recipe: AdaptRecipe) -> Bundle:
     if not decided.texts:
         return bundle
     if (rows.labels["offense"] != UNLABELLED).any():
-        return replace(bundle, offense_leniency=1.0)
-    scored = Ensemble(bundle, CPU).score(decided.texts)
-    return replace(bundle, offense_leniency=best_leniency(scored, decisions(decided) == 1))
+        return replace(bundle, policy=packaged_rules())
+    leniency = best_leniency(Ensemble(bundle, CPU).score(decided.texts), decisions(decided) == 1)
+    return replace(bundle, policy=relax_offense(packaged_rules(), leniency))
 
 
 def _with_correction(base: Bundle, rows: Labelled, recipe: AdaptRecipe) -> Bundle:

@@ -7,6 +7,7 @@ import numpy as np
 
 from models.ensemble import Scored
 from models.policy import ALLOW, Policy
+from models.rules import packaged_rules, relax_offense
 from models.sheet import shown
 from training.metrics import Flags
 
@@ -18,9 +19,8 @@ def best_leniency(scored: Scored, removed: Flags) -> float:
     """For the F1 of the actions."""
 
     def f1(leniency: float) -> float:
-        rulings = Policy(offense_leniency=leniency).rule_on(
-            shown(scored.scores), shown(scored.text_scores), scored.hindi
-        )
+        policy = Policy(relax_offense(packaged_rules(), leniency), "on trial")
+        rulings = policy.rule_on(shown(scored.scores), shown(scored.text_scores), scored.hindi)
         flagged = np.array([action != ALLOW for action, _ in rulings])
         return float(2 * (flagged & removed).sum() / max(flagged.sum() + removed.sum(), 1))
 

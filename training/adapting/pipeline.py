@@ -39,7 +39,7 @@ def adapt(
         bundle = fit_adapted(base, learnt_from, recipe)
         save_bundle(bundle, out)
         on_withheld = compare_bundles(before, Classifier(out, CPU, policy), rows.where(withheld))
-    adaptation = Adaptation(learnt_from, bundle.offense_leniency, on_withheld)
+    adaptation = Adaptation(learnt_from, bundle.policy, on_withheld)
     older_card = (model / CARD).read_text("utf-8", "replace") if (model / CARD).is_file() else ""
     (out / CARD).write_text(adapted_card(adaptation, recipe, older_card), "utf-8")
     return adaptation

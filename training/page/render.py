@@ -22,7 +22,7 @@ _MEANINGS = {question.name: f"{question.name}: {' or '.join(list(question.answer
 
 def render_page(
     model: str,
-    policy: Path | None,
+    policy: str,
     files: list[tuple[str, Outcome, Evaluation]],
     fairness: dict[str, list[GroupResult]],
 ) -> str:

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 import uvloop
 
+from models import jit, policy
 from models.errors import PostwardenError
 from models.forms import Verdict
 from models.sheet import Sheet
@@ -46,7 +47,8 @@ def main() -> NoReturn:
     # A service manager may signal both processes, and the server still needs this one for the requests in flight.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     start_logging()
-    logging.getLogger("models.jit").setLevel(logging.WARNING)  # The server has said that kernels are being compiled.
+    for module in (jit, policy):  # The server logs the same as it loads.
+        module.log.setLevel(logging.ERROR)
     sys.setswitchinterval(_SECONDS_A_SWITCH)
     uvloop.run(_serve())
 

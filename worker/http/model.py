@@ -35,6 +35,7 @@ class Model:
     def __init__(self, settings: Settings, lanes: list[_Lane], scoring: Submit, explaining: Submit | None) -> None:
         classifier = lanes[0].classifier
         self.name, self.device, self.tasks = classifier.model, classifier.device, classifier.tasks
+        self.policy = classifier.policy.name
         self.scoring, self.explaining, self.explains_by_default = scoring, explaining, settings.explain
         self.batchers = [batcher for lane in lanes for batcher in (lane.scoring, lane.explaining) if batcher]
 

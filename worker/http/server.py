@@ -57,7 +57,8 @@ async def serve(settings: Settings) -> None:
                 app.open(model, background)
                 MODEL.labels(model.name, model.device).set(1)
                 health.ready()
-                log.info("Ready at %s with %s on %s", _address_of(listener), model.name, model.device)
+                message = "Ready at %s with %s on %s, under the policy %s"
+                log.info(message, _address_of(listener), model.name, model.device, model.policy)
                 chores = [batcher.run() for batcher in model.batchers]
                 await asyncio.gather(*chores, background.run(model), _report_progress(model, background, health))
 

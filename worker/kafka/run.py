@@ -112,7 +112,8 @@ class _Worker:
             if not vitals.has_joined:
                 log_kafka_errors()
                 model, device = self._classifier.model, self._classifier.device
-                log.info("Labelling %s into %s with %s on %s", settings.input_topic, output.name, model, device)
+                message, policy = "Labelling %s into %s with %s on %s, under the policy %s", self._classifier.policy
+                log.info(message, settings.input_topic, output.name, model, device, policy.name)
             vitals.expect_records()
             try:
                 with Reader(consumer, vitals.holding) as reader:
