@@ -23,6 +23,7 @@ from benchmarks.commands import (
     time_whole,
 )
 from benchmarks.inputs import many_posts, new_words
+from worker.collector import collect_rarely
 from worker.labelling import load_classifier
 from worker.local.stack import local_stack
 from worker.logs import start_logging
@@ -98,6 +99,7 @@ def main(data: Path, rounds: int) -> None:
 
     table_head("Posts a batch", "µs of CPU a post in the batch function")
     classifier, unused = load_classifier(Settings(device="cpu")), iter(posts)
+    collect_rarely()
     for size in (1, 10, 100, 1000, 10_000):
         runs = [[next(unused) for _ in range(max(size, 3000))] for _ in range(rounds)]
         costs = [time_batches(lambda batch: classifier.classify(batch).as_dicts(), texts, size) for texts in runs]

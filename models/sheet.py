@@ -49,9 +49,13 @@ class Sheet(NamedTuple):
         values = zip(map(orjson.dumps, self.ids), *scores, endings, strict=False)
         return list(map(mod, [form.template for form in self.forms], values, strict=True))
 
-    def followed_by(self, other: Sheet) -> Sheet:
-        extras = self.extras | {len(self.ids) + row: fields for row, fields in other.extras.items()}
-        return Sheet([*self.ids, *other.ids], self.forms + other.forms, np.vstack([self.scores, other.scores]), extras)
+    def followed_by(self, *others: Sheet) -> Sheet:
+        ids, forms, extras = list(self.ids), list(self.forms), dict(self.extras)
+        for other in others:
+            extras |= {len(ids) + row: fields for row, fields in other.extras.items()}
+            ids += other.ids
+            forms += other.forms
+        return Sheet(ids, forms, np.vstack([sheet.scores for sheet in (self, *others)]), extras)
 
     def only(self, rows: list[int]) -> Sheet:
         extras = {new: self.extras[old] for new, old in enumerate(rows) if old in self.extras}

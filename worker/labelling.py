@@ -9,7 +9,6 @@ from models.classifier import Classifier
 from models.sheet import Sheet
 from models.tasks import OUTPUTS
 from models.verdicts import Forms
-from worker.collector import collect_rarely
 from worker.posts import Deleted, InvalidPost, Post
 from worker.settings import Settings
 
@@ -26,7 +25,6 @@ def load_classifier(settings: Settings) -> Classifier:
 
         classifier.fresh_vectors = VectorCache(settings.redis_url, space_of(classifier.hashtags, classifier.model))
         classifier.classify(["#warm up"])  # Connects, and says at once if Redis can't be reached.
-    collect_rarely()
     return classifier
 
 

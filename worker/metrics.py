@@ -11,8 +11,6 @@ from models.errors import PostwardenError
 from worker.health import Health
 from worker.settings import Settings
 
-disable_created_metrics()  # type: ignore[no-untyped-call]
-
 
 class BulkHistogram(Histogram):
     def observe_all(self, values: NDArray[np.float64]) -> None:
@@ -80,6 +78,7 @@ def serve_metrics(settings: Settings) -> Health:
     health = Health(settings.stall_timeout)
     if settings.metrics_port is None:
         return health
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     metrics = make_wsgi_app()
 
     def route(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:

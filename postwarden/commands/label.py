@@ -16,6 +16,7 @@ import click
 
 from models.files.columns import Columns
 from postwarden.options import CLUSTER, METRICS, MODEL, with_columns, with_settings
+from worker.collector import collect_rarely
 from worker.files import Row, read_rows
 from worker.progress import progress_bar
 from worker.refusals import Refusals
@@ -92,7 +93,9 @@ def classify(
         from worker.classify import classify_rows
         from worker.labelling import load_classifier
 
-        classify_rows(load_classifier(settings), refusals.watch(batches), sys.stdout.buffer, output_format)
+        classifier = load_classifier(settings)
+        collect_rarely()
+        classify_rows(classifier, refusals.watch(batches), sys.stdout.buffer, output_format)
     refusals.fail_if_any("labelled")
 
 

@@ -11,6 +11,7 @@ from models.errors import PostwardenError, SettingError
 from models.forms import Verdict
 from models.sheet import Sheet
 from worker import isolation
+from worker.collector import collect_rarely
 from worker.http import limits
 from worker.http.batcher import Batcher, Posts, Submit, by_size
 from worker.http.replies import LargeRequest
@@ -33,6 +34,7 @@ class _Lane:
 
 class Model:
     def __init__(self, settings: Settings, lanes: list[_Lane], scoring: Submit, explaining: Submit | None) -> None:
+        collect_rarely()
         classifier = lanes[0].classifier
         self.name, self.device, self.tasks = classifier.model, classifier.device, classifier.tasks
         self.policy = classifier.policy.name

@@ -10,6 +10,7 @@ from functools import partial
 from aiokafka.errors import InvalidSessionTimeoutError
 
 from models.errors import PostwardenError, SettingError
+from worker.collector import collect_rarely
 from worker.feeds.formats import DECODERS
 from worker.first_start import start_again_if_compiled
 from worker.health import Health
@@ -72,6 +73,7 @@ class _Worker:
         self._vitals, self._receipts = Vitals(settings, health), Receipts()
         self._classifier = load_classifier(settings)
         self._model = GuardedModel(self._classifier, settings.most_model_failures)
+        collect_rarely()
         partitions_of([b""], 1)  # So that its kernel doesn't compile while a batch waits, and heartbeats with it.
         # Off the event loop, so that heartbeats go on. One thread, so that a batch never overlaps one given up.
         self._thread = ThreadPoolExecutor(1, "classify")

@@ -6,20 +6,15 @@ import json
 import re
 from collections.abc import Iterable
 from itertools import repeat
-from operator import attrgetter
 from typing import Any
 
 import orjson
 
-from models.questions import QUESTIONS
 from models.sheet import Sheet
-from models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE
+from models.tasks import COLUMN
+from worker.output.columns import VERDICT_COLUMNS, text_columns
 
-_COLUMNS = (
-    *("id", "text", "status", "language", "action", "reasons"),
-    *("aggression", *AGGRESSION.classes, "offense", "type", "target", *OFFENSE.classes, *ATTRIBUTES.classes),
-    *("spans", "error", "model", "meta"),
-)
+_COLUMNS = ("id", "text", *VERDICT_COLUMNS, "meta")
 HEADER = f"\ufeff{','.join(_COLUMNS)}\r\n".encode()  # Without the mark, Excel would not read Hindi as UTF-8.
 
 _MOST_UNITS = 32_000  # Of UTF-16. Past 32,767, Excel spills a cell's text into new cells.
@@ -31,33 +26,19 @@ _FORMULA = re.compile(r'[;\t\r\n](?=(?:[^\S\t\r\n]|["\ufeff])*+[-=+@－＝＋＠
 def as_csv(sheet: Sheet, texts: list[str]) -> bytes:
     columns: dict[str, Iterable[Any]] = dict.fromkeys(_COLUMNS, repeat(None))
     columns |= {"id": map(_inert, sheet.ids), "text": map(_inert, texts)}
-    columns |= {name: map(attrgetter(name), sheet.forms) for name in ("status", "language", "action", "model")}
-    columns |= {"reasons": [" ".join(form.reasons) for form in sheet.forms], **_answers(sheet), **_scores(sheet)}
+    columns |= text_columns(sheet, texts) | _scores(sheet)
     if sheet.extras:
-        extras = [sheet.extras.get(row, {}) for row in range(len(texts))]
-        columns["spans"], columns["meta"] = map(_spans, extras, texts, strict=True), map(_meta, extras)
-        columns["error"] = [fields.get("error") for fields in extras]
+        columns["spans"] = map(_inert, columns["spans"])
+        columns["meta"] = [_meta(sheet.extras.get(row, {})) for row in range(len(texts))]
     table = io.StringIO()
     csv.writer(table).writerows(zip(*columns.values(), strict=False))
     return table.getvalue().encode()
-
-
-def _answers(sheet: Sheet) -> dict[str, list[str]]:
-    return {
-        question.name: [form.answers[place] if form.answers else "" for form in sheet.forms]
-        for place, question in enumerate(QUESTIONS)
-        if question.task in sheet.tasks
-    }
 
 
 def _scores(sheet: Sheet) -> dict[str, list[str]]:
     numerals = sheet.numerals(str)
     numerals[:, ~sheet.is_scored()] = ""
     return {name: numerals[COLUMN[name]].tolist() for task in sheet.tasks for name in task.classes}
-
-
-def _spans(fields: dict[str, Any], text: str) -> str | None:
-    return _inert(" | ".join(text[span["start"] : span["end"]] for span in fields.get("spans", ())))
 
 
 def _meta(fields: dict[str, Any]) -> str | None:
