@@ -14,13 +14,13 @@ import click
 import numpy as np
 
 from benchmarks.floors import FLOORS, headline
-from models.classifier import Classifier
-from training.adapting.pipeline import adapt
-from training.comparison import compare_bundles, side_by_side
-from training.evaluation import evaluate
-from training.labelled import Labelled, read_labelled, read_table
-from training.recipe_files import load_adapt_recipe
-from training.sources import read_source, read_teacher
+from postwarden.models.classifier import Classifier
+from postwarden.training.adapting.pipeline import adapt
+from postwarden.training.comparison import compare_bundles, side_by_side
+from postwarden.training.evaluation import evaluate
+from postwarden.training.labelled import Labelled, read_labelled, read_table
+from postwarden.training.recipe_files import load_adapt_recipe
+from postwarden.training.sources import read_source, read_teacher
 
 type Decisions = dict[str, bool]  # For each text: whether it is removed.
 _LABELS, _MOST_LOSS = 2000, 0.02

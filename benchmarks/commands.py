@@ -17,8 +17,8 @@ import orjson
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from worker.kafka.tail import follow
-from worker.settings import Settings
+from postwarden.worker.kafka.tail import follow
+from postwarden.worker.settings import Settings
 
 POSTWARDEN = [sys.executable, "-m", "postwarden"]
 # Between them they make a command load all that it leaves until it is needed, which is part of its start.

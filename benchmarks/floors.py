@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from models.classifier import Classifier
-from training.bootstrap import Interval
-from training.evaluation import Evaluation, evaluate
-from training.labelled import read_labelled
-from training.report import estimate, figure
+from postwarden.models.classifier import Classifier
+from postwarden.training.bootstrap import Interval
+from postwarden.training.evaluation import Evaluation, evaluate
+from postwarden.training.labelled import read_labelled
+from postwarden.training.report import estimate, figure
 
 FLOORS = (
     ("TRAC-1 English, weighted F1", "trac1/agr_en_fb_gold.csv", "aggression", 0.61),

@@ -13,18 +13,18 @@ from redis import Redis
 
 from benchmarks.commands import publish
 from benchmarks.learner import running_learner, tagged_tweets
-from models.classifier import Classifier
-from models.tasks import TASKS
-from training.fit_stacker import cross_entropies
-from training.labelled import Labelled, concatenate
-from training.recipe_files import load_recipe
-from training.sources import read_source
-from training.synthetic.noise import invented_name
-from worker.hashtags.similar import TagSearch
-from worker.hashtags.store import VectorStore
-from worker.local.stack import Stack, local_stack
-from worker.logs import start_logging
-from worker.settings import Settings
+from postwarden.models.classifier import Classifier
+from postwarden.models.tasks import TASKS
+from postwarden.training.fit_stacker import cross_entropies
+from postwarden.training.labelled import Labelled, concatenate
+from postwarden.training.recipe_files import load_recipe
+from postwarden.training.sources import read_source
+from postwarden.training.synthetic.noise import invented_name
+from postwarden.worker.hashtags.similar import TagSearch
+from postwarden.worker.hashtags.store import VectorStore
+from postwarden.worker.local.stack import Stack, local_stack
+from postwarden.worker.logs import start_logging
+from postwarden.worker.settings import Settings
 
 _TAG = re.compile(r"(?<=#)[^\W\d][\w\u0900-\u0963]*")
 

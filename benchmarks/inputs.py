@@ -5,7 +5,7 @@ import string
 from pathlib import Path
 from random import Random
 
-from training.labelled import read_table
+from postwarden.training.labelled import read_table
 
 _LONGEST_CHAT_LINE = 40
 

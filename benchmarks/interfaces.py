@@ -23,11 +23,11 @@ from benchmarks.commands import (
     time_whole,
 )
 from benchmarks.inputs import many_posts, new_words
-from worker.collector import collect_rarely
-from worker.labelling import load_classifier
-from worker.local.stack import local_stack
-from worker.logs import start_logging
-from worker.settings import Settings
+from postwarden.worker.collector import collect_rarely
+from postwarden.worker.labelling import load_classifier
+from postwarden.worker.local.stack import local_stack
+from postwarden.worker.logs import start_logging
+from postwarden.worker.settings import Settings
 
 _USUAL = 20_000
 _POSTS_OF_A_MILLION_WORDS = 64_000  # Sixteen words each, and a few come twice.

@@ -15,12 +15,12 @@ import uvloop
 from benchmarks.commands import as_lines, own_topics, publish, started, table_head, table_row, time_run
 from benchmarks.inputs import many_posts
 from benchmarks.speed import store_vectors
-from worker.kafka.cluster import ensure_topics
-from worker.kafka.sender import open_producer, send
-from worker.kafka.tail import follow
-from worker.local.stack import local_stack
-from worker.logs import start_logging
-from worker.settings import Settings
+from postwarden.worker.kafka.cluster import ensure_topics
+from postwarden.worker.kafka.sender import open_producer, send
+from postwarden.worker.kafka.tail import follow
+from postwarden.worker.local.stack import local_stack
+from postwarden.worker.logs import start_logging
+from postwarden.worker.settings import Settings
 
 _TICK, _SECONDS, _WARM_UP = 0.005, 10, 2
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.commands import metric, own_topics, publish, started, wait_until, with_metrics
-from worker.local.stack import Stack
-from worker.settings import Settings
+from postwarden.worker.local.stack import Stack
+from postwarden.worker.settings import Settings
 
 
 def tagged_tweets(data: Path) -> list[str]:

@@ -10,8 +10,8 @@ from redis import Redis
 
 from benchmarks.commands import as_lines, cost_of, cost_since, started
 from benchmarks.learner import running_learner, tagged_tweets
-from worker.local.stack import local_stack
-from worker.logs import start_logging
+from postwarden.worker.local.stack import local_stack
+from postwarden.worker.logs import start_logging
 
 _RATE, _STEP, _REPORT_EVERY, _BACKLOG = 3000, 1000, 250_000, 30_000
 

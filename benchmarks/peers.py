@@ -16,9 +16,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from benchmarks.commands import table_head, table_row, take_one_core, time_batches, time_classify
 from benchmarks.inputs import tweets
 from benchmarks.plain import PlainEnsemble
-from models.classifier import Classifier
-from training.labelled import read_labelled
-from training.sources import read_source
+from postwarden.models.classifier import Classifier
+from postwarden.training.labelled import read_labelled
+from postwarden.training.sources import read_source
 
 type Scorer = Callable[[list[str]], np.ndarray]
 OURS = "postwarden classify"

@@ -16,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 from torch import nn
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from training.labelled import Labelled
-from training.sources import Source
+from postwarden.training.labelled import Labelled
+from postwarden.training.sources import Source
 
 _WORD = re.compile(r"[\w\u0900-\u097f]+|\S")
 _GRU_BATCH = 32  # The fastest of 32, 64 and 256.

@@ -12,9 +12,9 @@ import click
 import psutil
 
 from benchmarks.commands import cost_of, cost_since, metric, own_topics, publish, started, wait_until, with_metrics
-from training.labelled import read_labelled
-from worker.local.stack import Stack, local_stack
-from worker.logs import start_logging
+from postwarden.training.labelled import read_labelled
+from postwarden.worker.local.stack import Stack, local_stack
+from postwarden.worker.logs import start_logging
 
 
 class Run(NamedTuple):

@@ -26,9 +26,9 @@ import psutil
 
 from benchmarks.commands import POSTWARDEN, Cost, cost_of, table_head, table_row
 from benchmarks.learner import tagged_tweets
-from training.labelled import read_labelled
-from worker.http.perspective.discovery import ANALYZE_PATH
-from worker.posts import MOST_CHARACTERS
+from postwarden.training.labelled import read_labelled
+from postwarden.worker.http.perspective.discovery import ANALYZE_PATH
+from postwarden.worker.posts import MOST_CHARACTERS
 
 _LEAST_RATE, _MOST_P99_MILLISECONDS, _MOST_P99_RATIO = 2000, 10, 5
 _OPEN_LOOP_CONNECTIONS, _WARM_UP = 256, 500

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from models.classifier import Classifier
-from training.fit_spans import character_f1, read_spans
+from postwarden.models.classifier import Classifier
+from postwarden.training.fit_spans import character_f1, read_spans
 
 
 @click.command(help=__doc__)

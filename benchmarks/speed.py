@@ -9,13 +9,13 @@ import click
 from benchmarks.commands import own_topics, table_head, table_row, take_one_core, time_batches, time_classify, time_run
 from benchmarks.inputs import kinds
 from benchmarks.plain import PlainEnsemble
-from models.hashtags.learner import Learner
-from training.sources import read_source
-from worker.hashtags.bundled import load_space
-from worker.hashtags.store import VectorStore
-from worker.local.stack import local_stack
-from worker.logs import start_logging
-from worker.settings import Settings
+from postwarden.models.hashtags.learner import Learner
+from postwarden.training.sources import read_source
+from postwarden.worker.hashtags.bundled import load_space
+from postwarden.worker.hashtags.store import VectorStore
+from postwarden.worker.local.stack import local_stack
+from postwarden.worker.logs import start_logging
+from postwarden.worker.settings import Settings
 
 _PLAIN_TAKES_ONE_IN = 5
 

@@ -8,11 +8,11 @@ import click
 import numpy as np
 
 from benchmarks.disguises import DISGUISES
-from models.classifier import Classifier
-from training.fairness import PROBES, measure_fairness, pooled
-from training.labelled import UNLABELLED
-from training.sources import read_source
-from training.synthetic.phrasebook import read_phrasebook
+from postwarden.models.classifier import Classifier
+from postwarden.training.fairness import PROBES, measure_fairness, pooled
+from postwarden.training.labelled import UNLABELLED
+from postwarden.training.sources import read_source
+from postwarden.training.synthetic.phrasebook import read_phrasebook
 
 DEV = {"jigsaw": "toxicity", "olid": "offense", "uli-hi": "toxicity"}
 _LONG = 60_000

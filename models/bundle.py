@@ -12,13 +12,13 @@ import tomli_w
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
-from models.arrays import Tensors
-from models.errors import SettingError
-from models.members import StoredMember
-from models.rules import Rules, relax_offense
-from models.stacker import Blend, Stacker
-from models.tasks import TASKS
-from models.text.lexicon import Lexicon, build_lexicon
+from postwarden.models.arrays import Tensors
+from postwarden.models.errors import SettingError
+from postwarden.models.members import StoredMember
+from postwarden.models.rules import Rules, relax_offense
+from postwarden.models.stacker import Blend, Stacker
+from postwarden.models.tasks import TASKS
+from postwarden.models.text.lexicon import Lexicon, build_lexicon
 
 FORMAT = 2  # The newest that can be read.
 PACKAGED = Path(__file__).with_name("default")

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
 
-from models import bundle as bundles
-from models import policy as policies
-from models.device import usable_device
-from models.ensemble import Ensemble
-from models.errors import SettingError
-from models.hashtags.member import FreshVectors
-from models.language.foreign import LanguageScreen
-from models.parts import Parts
-from models.questions import QUESTIONS
-from models.sheet import shown
-from models.spans import Explainer, Span, merged
-from models.terms import Screened, Terms
-from models.verdicts import Forms, Verdicts
+from postwarden.models import bundle as bundles
+from postwarden.models import policy as policies
+from postwarden.models.device import usable_device
+from postwarden.models.ensemble import Ensemble
+from postwarden.models.errors import SettingError
+from postwarden.models.hashtags.member import FreshVectors
+from postwarden.models.language.foreign import LanguageScreen
+from postwarden.models.parts import Parts
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.sheet import shown
+from postwarden.models.spans import Explainer, Span, merged
+from postwarden.models.terms import Screened, Terms
+from postwarden.models.verdicts import Forms, Verdicts
 
 
 class Classifier:

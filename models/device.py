@@ -4,7 +4,7 @@ import ctypes
 import re
 from importlib.util import find_spec
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
 
 CPU, AUTO = "cpu", "auto"
 

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Hashes
-from models.bundle import Bundle
-from models.device import CPU
-from models.excerpts import with_excerpts
-from models.features.hand import HINDI_EVIDENCE
-from models.hashtags.member import FreshVectors
-from models.hashtags.space import ABSENT, is_vector, rows_of
-from models.members import Members, Reading
-from models.passages import post_scores
-from models.tasks import OUTPUTS
-from models.text.tokens import CHARACTERS_A_PASS, Tokens, passes, tokenise
+from postwarden.models.arrays import Floats, Hashes
+from postwarden.models.bundle import Bundle
+from postwarden.models.device import CPU
+from postwarden.models.excerpts import with_excerpts
+from postwarden.models.features.hand import HINDI_EVIDENCE
+from postwarden.models.hashtags.member import FreshVectors
+from postwarden.models.hashtags.space import ABSENT, is_vector, rows_of
+from postwarden.models.members import Members, Reading
+from postwarden.models.passages import post_scores
+from postwarden.models.tasks import OUTPUTS
+from postwarden.models.text.tokens import CHARACTERS_A_PASS, Tokens, passes, tokenise
 
 # Sees each pass of a batch in turn, and gives the tokens to score. A text that is left with none counts as empty.
 type Screen = Callable[[Sequence[str], Tokens], Tokens]

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Ints
-from models.jit import kernel
-from models.tasks import COLUMN
-from models.text.lexicon import ROLE, ROLES
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.jit import kernel
+from postwarden.models.tasks import COLUMN
+from postwarden.models.text.lexicon import ROLE, ROLES
+from postwarden.models.text.tokens import Tokens
 
 _LONG_PASSAGE = 48
 _SHORTEST, _LONGEST, _OVERLAP = 4, 24, 8  # Of a sentence, in tokens. One that runs on is cut into overlapping parts.

@@ -8,8 +8,8 @@ from typing import Any
 
 import orjson
 
-from models.questions import QUESTIONS
-from models.tasks import OUTPUTS, TASKS, Task
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.tasks import OUTPUTS, TASKS, Task
 
 type Verdict = dict[str, Any]
 _GAP = orjson.Fragment(b"\0")  # JSON has no NUL of its own.

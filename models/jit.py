@@ -15,7 +15,7 @@ from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
-from models.cpu_levels import LEVELS
+from postwarden.models.cpu_levels import LEVELS
 
 log = logging.getLogger(__name__)
 

@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats, Tensors
-from models.features.bags import Bags, sum_bags
-from models.features.ngrams import char_ngrams, word_ngrams
-from models.matmul import Dense, aligned, apply, dense
-from models.options import FeatureSet, NgramOptions
-from models.tasks import OUTPUTS
-from models.text.memo import WordMemo
-from models.text.tokens import Tokens
-from models.text.words import Words
+from postwarden.models.arrays import Floats, Tensors
+from postwarden.models.features.bags import Bags, sum_bags
+from postwarden.models.features.ngrams import char_ngrams, word_ngrams
+from postwarden.models.matmul import Dense, aligned, apply, dense
+from postwarden.models.options import FeatureSet, NgramOptions
+from postwarden.models.tasks import OUTPUTS
+from postwarden.models.text.memo import WordMemo
+from postwarden.models.text.tokens import Tokens
+from postwarden.models.text.words import Words
 
 
 class _NgramModel:
@@ -55,11 +55,11 @@ class HandFeatureModel:
     def __init__(self, tensors: Tensors, feature_set: FeatureSet = "default") -> None:
         self.features: Callable[[Tokens, Floats], Floats] = lambda _, features: features
         if feature_set == "risch-krestel":
-            from models.features.risch_krestel import risch_krestel_features
+            from postwarden.models.features.risch_krestel import risch_krestel_features
 
             self.features = risch_krestel_features
         elif feature_set == "groutar":
-            from models.features.groutar import groutar_features
+            from postwarden.models.features.groutar import groutar_features
 
             self.features = lambda tokens, _: groutar_features(tokens, tensors["insults"])
         self._tensors = tensors

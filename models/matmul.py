@@ -13,8 +13,8 @@ from numba.core import cgutils, codegen
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from models.arrays import Floats
-from models.jit import allocator, helper, kernel
+from postwarden.models.arrays import Floats
+from postwarden.models.jit import allocator, helper, kernel
 
 # A tile of the result stays in vector registers: 16 of AVX-512's 32, or 8 of AVX2's 16.
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else codegen.get_host_cpu_features()

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Hashes, Ints, Later, Tensors, awaited
-from models.device import AUTO, CPU, choose_device
-from models.errors import SettingError
-from models.excerpts import Scout
-from models.features.hand import hand_features
-from models.gru.cpu import CpuGru
-from models.gru.fallback import CpuFallback
-from models.gru.race import Quicker
-from models.hashtags.member import FreshVectors, HashtagModel
-from models.linear import CharNgramModel, HandFeatureModel, WordNgramModel
-from models.options import GruOptions, HashtagOptions, NgramOptions, TfIdfOptions
-from models.tasks import OUTPUTS
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Floats, Hashes, Ints, Later, Tensors, awaited
+from postwarden.models.device import AUTO, CPU, choose_device
+from postwarden.models.errors import SettingError
+from postwarden.models.excerpts import Scout
+from postwarden.models.features.hand import hand_features
+from postwarden.models.gru.cpu import CpuGru
+from postwarden.models.gru.fallback import CpuFallback
+from postwarden.models.gru.race import Quicker
+from postwarden.models.hashtags.member import FreshVectors, HashtagModel
+from postwarden.models.linear import CharNgramModel, HandFeatureModel, WordNgramModel
+from postwarden.models.options import GruOptions, HashtagOptions, NgramOptions, TfIdfOptions
+from postwarden.models.tasks import OUTPUTS
+from postwarden.models.text.tokens import Tokens
 
 if TYPE_CHECKING:
-    from models.gru.context import ContextEncoder
+    from postwarden.models.gru.context import ContextEncoder
 
 HASHTAGS = "hashtags"
 
@@ -114,7 +114,7 @@ def _load(member: StoredMember, device: str, context: ContextEncoder | None) -> 
         case "gru":
             return _load_gru(member, device, context)
         case "char_ngrams" | "word_ngrams" if not _is_hashed(member):
-            from models.features.tf_idf import TfIdf
+            from postwarden.models.features.tf_idf import TfIdf
 
             model = TfIdf(member.kind, TfIdfOptions(**member.options), member.tensors)
         case "char_ngrams":
@@ -133,7 +133,7 @@ def _load_gru(member: StoredMember, device: str, context: ContextEncoder | None)
     options, is_lone = GruOptions(**member.options), not any("/" in name for name in member.tensors)
 
     def through_torch(chosen: str) -> TextMember:
-        from models.gru.torch_gru import TorchGru
+        from postwarden.models.gru.torch_gru import TorchGru
 
         model = TorchGru(options, member.tensors, chosen, context)
         return model.features if member.gives_features else model.logits

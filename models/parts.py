@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from models.ensemble import Scored
-from models.joined_text import JoinedText
-from models.passages import worst_of
-from models.policy import Ruling, strongest
-from models.spans import Span, merged
+from postwarden.models.ensemble import Scored
+from postwarden.models.joined_text import JoinedText
+from postwarden.models.passages import worst_of
+from postwarden.models.policy import Ruling, strongest
+from postwarden.models.spans import Span, merged
 
 _MOST_SPANS = 10_000  # Of a joined text, which may be megabytes long. Its verdict still has to fit in a record.
 

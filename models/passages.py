@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats
-from models.tasks import COLUMN, TASKS
+from postwarden.models.arrays import Floats
+from postwarden.models.tasks import COLUMN, TASKS
 
 # The worst of many doubtful passages is high by chance. Its odds are divided by this power of their number.
 _CHANCE_POWER = 0.4

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Flags, Ints
-from models.errors import SettingError
-from models.jit import kernel
-from models.rules import TASK_OF_RULE, Rules, packaged_rules, read_rules
-from models.tasks import COLUMN, TASKS, Task
-from models.terms import fault_of
+from postwarden.models.arrays import Flags, Ints
+from postwarden.models.errors import SettingError
+from postwarden.models.jit import kernel
+from postwarden.models.rules import TASK_OF_RULE, Rules, packaged_rules, read_rules
+from postwarden.models.tasks import COLUMN, TASKS, Task
+from postwarden.models.terms import fault_of
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.jit import kernel
-from models.tasks import AGGRESSION, COLUMN, OFFENSE, Task
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.jit import kernel
+from postwarden.models.tasks import AGGRESSION, COLUMN, OFFENSE, Task
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from models.errors import SettingError
-from models.tasks import AGGRESSION, ATTRIBUTES, OFFENSE, TASKS, Task
+from postwarden.models.errors import SettingError
+from postwarden.models.tasks import AGGRESSION, ATTRIBUTES, OFFENSE, TASKS, Task
 
 PACKAGED, _FOR_AGGRESSION = (Path(__file__).with_name(name) for name in ("policy.toml", "policy-aggression.toml"))
 TASK_OF_RULE = dict.fromkeys(ATTRIBUTES.classes, ATTRIBUTES) | {"offense": OFFENSE, "overt_aggression": AGGRESSION}

@@ -9,9 +9,9 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from models.arrays import Flags, Floats
-from models.forms import Form, Verdict, columns_shown
-from models.tasks import Task
+from postwarden.models.arrays import Flags, Floats
+from postwarden.models.forms import Form, Verdict, columns_shown
+from postwarden.models.tasks import Task
 
 _STEPS = 10_000  # Of a score, from 0 to 1.
 

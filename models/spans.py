@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats
-from models.bundle import SpanModel
-from models.ensemble import Ensemble
-from models.tasks import COLUMN
-from models.text.lexicon import BLAME
-from models.text.scan import HASHTAG_WORD, SIGN, WORD
-from models.text.tokens import Tokens, passes, tokenise
-from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
-from models.trees import parse_forest, raw_scores
+from postwarden.models.arrays import Floats
+from postwarden.models.bundle import SpanModel
+from postwarden.models.ensemble import Ensemble
+from postwarden.models.tasks import COLUMN
+from postwarden.models.text.lexicon import BLAME
+from postwarden.models.text.scan import HASHTAG_WORD, SIGN, WORD
+from postwarden.models.text.tokens import Tokens, passes, tokenise
+from postwarden.models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
+from postwarden.models.trees import parse_forest, raw_scores
 
 type Span = dict[str, Any]
 _REACH = 3  # Tokens on each side.

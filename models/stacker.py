@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats
-from models.jit import kernel
-from models.tasks import ATTRIBUTES, COLUMN, EXCLUSIVE_COLUMNS, OUTPUTS, TASKS, Task, probabilities
-from models.trees import Forest, parse_forest, raw_scores
-from models.vote import vote
+from postwarden.models.arrays import Floats
+from postwarden.models.jit import kernel
+from postwarden.models.tasks import ATTRIBUTES, COLUMN, EXCLUSIVE_COLUMNS, OUTPUTS, TASKS, Task, probabilities
+from postwarden.models.trees import Forest, parse_forest, raw_scores
+from postwarden.models.vote import vote
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats
+from postwarden.models.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Ints
-from models.joined_text import Extent
-from models.text.lexicon import Lexicon, empty_lexicon, with_words
-from models.text.scan import LINK, MENTION, SIGN
-from models.text.tokens import Tokens, passes, tokenise
-from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, SPAN_KIND
+from postwarden.models.arrays import Ints
+from postwarden.models.joined_text import Extent
+from postwarden.models.text.lexicon import Lexicon, empty_lexicon, with_words
+from postwarden.models.text.scan import LINK, MENTION, SIGN
+from postwarden.models.text.tokens import Tokens, passes, tokenise
+from postwarden.models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, SPAN_KIND
 
 _STAND_IN = "."  # What the members read in an allowed term's place.
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Ints
-from models.jit import helper, kernel
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.jit import helper, kernel
 
 _CATEGORICAL_OR_ZERO_AS_MISSING = 0b101  # Bits of `decision_type`.
 _ROWS_A_BLOCK = 192

@@ -7,14 +7,14 @@ from itertools import product
 
 import numpy as np
 
-from models.arrays import Ints
-from models.ensemble import Scored
-from models.forms import Form, Verdict
-from models.policy import ALLOW, Ruling
-from models.questions import QUESTIONS
-from models.sheet import Sheet, shown
-from models.spans import Span
-from models.tasks import Task
+from postwarden.models.arrays import Ints
+from postwarden.models.ensemble import Scored
+from postwarden.models.forms import Form, Verdict
+from postwarden.models.policy import ALLOW, Ruling
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.sheet import Sheet, shown
+from postwarden.models.spans import Span
+from postwarden.models.tasks import Task
 
 _CHOICES = (("en", "hi"), *(tuple(question.answers) for question in QUESTIONS))
 _COMBINATIONS, _SHAPE = list(product(*_CHOICES)), tuple(map(len, _CHOICES))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from models.arrays import Floats
-from models.tasks import Task
+from postwarden.models.arrays import Floats
+from postwarden.models.tasks import Task
 
 _LAST_QUESTION = 3  # Classes. Those before them each answer a yes-or-no question: NOT, and then UNT.
 

@@ -8,14 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from models.errors import PostwardenError
-from worker.posts import InvalidPost, Post, make_post
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.posts import InvalidPost, Post, make_post
+from postwarden.worker.settings import Settings
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from models.sheet import Sheet
+    from postwarden.models.sheet import Sheet
 
 _POSTS_A_TURN = 4096  # Bounds the working memory, and how long another thread waits.
 
@@ -64,7 +64,7 @@ class Verdicts(Sequence[Verdict]):
 
     def to_columns(self) -> dict[str, NDArray[Any]]:
         """Return the CSV's columns, less `id`, `text` and `meta`. A missing score is NaN, and any other gap is None."""
-        from worker.output.columns import as_arrays
+        from postwarden.worker.output.columns import as_arrays
 
         return as_arrays(self._sheet, self._texts)
 
@@ -73,7 +73,7 @@ class Classifier:
     """Made by `load`. Threads may share one, and take turns at it."""
 
     def __init__(self, settings: Settings) -> None:
-        from worker.labelling import label, load_classifier
+        from postwarden.worker.labelling import label, load_classifier
 
         self._label, self._lock = partial(label, load_classifier(settings)), threading.Lock()
 

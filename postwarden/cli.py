@@ -8,9 +8,9 @@ from typing import NoReturn
 
 import click
 
-from models.errors import PostwardenError
 from postwarden.commands import augment, data, evaluate, hashtags, label, local, precompile, serve, teach, train
-from worker.logs import start_logging
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.logs import start_logging
 
 _INTERRUPTED = 130
 
@@ -68,7 +68,7 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    from worker.output.terminal import without_codes
+    from postwarden.worker.output.terminal import without_codes
 
     click.echo(f"postwarden: {without_codes(message)}", err=True)  # It may hold a file's name.
     sys.exit(status)

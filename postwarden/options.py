@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from models.files.columns import FILE_FORMATS, Columns
-from worker.settings import SASL_SETTINGS, TLS_SETTINGS, Settings, flag, variable
+from postwarden.models.files.columns import FILE_FORMATS, Columns
+from postwarden.worker.settings import SASL_SETTINGS, TLS_SETTINGS, Settings, flag, variable
 
 type Command = Callable[..., Any]
 MODEL = ("model", "device", "policy", "explain", "redis_url")

@@ -5,8 +5,8 @@ from functools import cache
 import pytest
 from hypothesis import settings
 
-from models.bundle import PACKAGED, load_bundle
-from models.classifier import Classifier
+from postwarden.models.bundle import PACKAGED, load_bundle
+from postwarden.models.classifier import Classifier
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def compiled_kernels():
     """A command that has to compile says so, and many tests expect to know all of its standard error."""
-    subprocess.run([sys.executable, "-c", "from worker.warm_up import *; call_every_kernel()"], check=True)
+    subprocess.run([sys.executable, "-c", "from postwarden.worker.warm_up import *; call_every_kernel()"], check=True)
 
 
 @pytest.fixture(scope="session")
@@ -38,9 +38,9 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def paper_bundle(data):
     """From a recipe's name to its bundle, trained on the made-up data."""
+    from postwarden.training.pipeline import train
+    from postwarden.training.recipe_files import load_recipe
     from tests.training.made_up import small_recipe
-    from training.pipeline import train
-    from training.recipe_files import load_recipe
 
     @cache
     def trained(name):

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-from worker.local.demo import SAMPLES
+from postwarden.worker.local.demo import SAMPLES
 
 POSTWARDEN = [sys.executable, "-m", "postwarden"]
 SAMPLE_TEXTS = SAMPLES.read_text("utf-8").splitlines()

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.arrays import Floats
-from training.labelled import UNLABELLED
-from training.metrics import Matrix, aucs
+from postwarden.models.arrays import Floats
+from postwarden.training.labelled import UNLABELLED
+from postwarden.training.metrics import Matrix, aucs
 
 type Interval = tuple[float, float]
 _RESAMPLES = 1000

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.arrays import Floats
-from models.stacker import Blend
-from models.tasks import probabilities
-from training.fit_stacker import Stack, fit_blend
+from postwarden.models.arrays import Floats
+from postwarden.models.stacker import Blend
+from postwarden.models.tasks import probabilities
+from postwarden.training.fit_stacker import Stack, fit_blend
 
 # Each row also counts this much with its own score as its label. A class with few labels, or none, so stays as it is.
 _INERTIA = 0.02

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from models.tasks import Task
-from training.recipe import Recipe
-from training.report import figure
-from training.selection import Trial
-from training.validation import Validation
+from postwarden.models.tasks import Task
+from postwarden.training.recipe import Recipe
+from postwarden.training.report import figure
+from postwarden.training.selection import Trial
+from postwarden.training.validation import Validation
 
 _TEMPLATE = Path(__file__).with_name("card_template.md")
 

@@ -8,16 +8,16 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from models.classifier import Classifier
-from models.policy import ALLOW
-from models.questions import QUESTIONS
-from models.tasks import ATTRIBUTES, COLUMN
-from models.verdicts import Verdicts
-from training.bootstrap import Interval
-from training.evaluation import ABUSE_LABELS
-from training.labelled import ANSWERS, UNLABELLED, Labelled
-from training.metrics import Flags, Matrix, aucs, macro_f1s, weighted_f1s
-from training.report import figure
+from postwarden.models.classifier import Classifier
+from postwarden.models.policy import ALLOW
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.tasks import ATTRIBUTES, COLUMN
+from postwarden.models.verdicts import Verdicts
+from postwarden.training.bootstrap import Interval
+from postwarden.training.evaluation import ABUSE_LABELS
+from postwarden.training.labelled import ANSWERS, UNLABELLED, Labelled
+from postwarden.training.metrics import Flags, Matrix, aucs, macro_f1s, weighted_f1s
+from postwarden.training.report import figure
 
 FLAGGED = "review or block"
 _ACTIONS = (ALLOW, "review", "block", "none")  # A post in an unsupported language gets none.

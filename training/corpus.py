@@ -5,19 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from models.bundle import PACKAGED, load_bundle
-from models.errors import PostwardenError, SettingError
-from models.files.columns import USUAL_COLUMNS
-from models.text.lexicon import Lexicon
-from models.text.tokens import tokenise
-from training.distillation import distil
-from training.fit_lexicon import fit_lexicon
-from training.labelled import Labelled, concatenate
-from training.recipe import Recipe, TeacherRecipe
-from training.rows import Rows, human_rows, join, taught_tasks
-from training.sources import Source, is_public, read_source, read_teacher
-from training.synthetic.sentences import load_phrasebooks
-from training.translations import read_translations
+from postwarden.models.bundle import PACKAGED, load_bundle
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.files.columns import USUAL_COLUMNS
+from postwarden.models.text.lexicon import Lexicon
+from postwarden.models.text.tokens import tokenise
+from postwarden.training.distillation import distil
+from postwarden.training.fit_lexicon import fit_lexicon
+from postwarden.training.labelled import Labelled, concatenate
+from postwarden.training.recipe import Recipe, TeacherRecipe
+from postwarden.training.rows import Rows, human_rows, join, taught_tasks
+from postwarden.training.sources import Source, is_public, read_source, read_teacher
+from postwarden.training.synthetic.sentences import load_phrasebooks
+from postwarden.training.translations import read_translations
 
 
 @dataclass(frozen=True)

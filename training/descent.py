@@ -10,15 +10,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
-from models.arrays import Floats, Ints
-from models.gru.tables import BagTable
-from models.jit import kernel
-from models.tasks import TASKS
-from models.text.lexicon import Lexicon
-from models.text.tokens import Tokens, tokenise
-from training.progress import fingerprint
-from training.recipe import Schedule
-from training.rows import Rows
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.gru.tables import BagTable
+from postwarden.models.jit import kernel
+from postwarden.models.tasks import TASKS
+from postwarden.models.text.lexicon import Lexicon
+from postwarden.models.text.tokens import Tokens, tokenise
+from postwarden.training.progress import fingerprint
+from postwarden.training.recipe import Schedule
+from postwarden.training.rows import Rows
 
 _WARM_UP = 0.02
 _MOST_TOKENS_PER_ROW = 40  # On average: a batch of longer rows has fewer of them.

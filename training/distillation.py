@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.tasks import ATTRIBUTES, COLUMN
-from models.text.lexicon import Lexicon
-from training.recipe import TeacherRecipe
-from training.rows import Rows, human_rows, join
-from training.sources import Source, TeacherRows, squeeze
-from training.synthetic.grower import Grower
-from training.synthetic.phrasebook import Phrasebook
+from postwarden.models.tasks import ATTRIBUTES, COLUMN
+from postwarden.models.text.lexicon import Lexicon
+from postwarden.training.recipe import TeacherRecipe
+from postwarden.training.rows import Rows, human_rows, join
+from postwarden.training.sources import Source, TeacherRows, squeeze
+from postwarden.training.synthetic.grower import Grower
+from postwarden.training.synthetic.phrasebook import Phrasebook
 
 # Where a group's name was put into a post and the teacher is this unsure, its doubt is mostly the name's doing.
 _UNSURE = (0.08, 0.8)

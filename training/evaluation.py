@@ -4,15 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.classifier import Classifier
-from models.questions import QUESTIONS
-from models.tasks import ATTRIBUTES, COLUMN
-from training import metrics
-from training.bootstrap import Interval, f1_interval, mean_auc_interval
-from training.labelled import UNLABELLED, Labelled
-from training.outcome import Outcome, classify_labelled, yes_or_no_labels
-from training.policy_result import PolicyResult, judge_policy
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.classifier import Classifier
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.tasks import ATTRIBUTES, COLUMN
+from postwarden.training import metrics
+from postwarden.training.bootstrap import Interval, f1_interval, mean_auc_interval
+from postwarden.training.labelled import UNLABELLED, Labelled
+from postwarden.training.outcome import Outcome, classify_labelled, yes_or_no_labels
+from postwarden.training.policy_result import PolicyResult, judge_policy
 
 ABUSE_LABELS = ("toxicity", "offense")  # Those that say whether a post should be flagged at all.
 

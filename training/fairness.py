@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from models.classifier import Classifier
-from models.policy import ALLOW
-from training.synthetic.phrasebook import Phrasebook, read_phrasebook
-from training.synthetic.sentences import load_phrasebooks
+from postwarden.models.classifier import Classifier
+from postwarden.models.policy import ALLOW
+from postwarden.training.synthetic.phrasebook import Phrasebook, read_phrasebook
+from postwarden.training.synthetic.sentences import load_phrasebooks
 
 PROBES = Path(__file__).with_name("probes")
 

@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from models.arrays import Floats
-from models.questions import QUESTIONS, Question
-from training.labelled import UNLABELLED, Labelled
-from training.metrics import confusion, macro_f1
+from postwarden.models.arrays import Floats
+from postwarden.models.questions import QUESTIONS, Question
+from postwarden.training.labelled import UNLABELLED, Labelled
+from postwarden.training.metrics import confusion, macro_f1
 
 _CANDIDATES = (2 ** np.linspace(-1.5, 2.5, 25)).round(3).tolist()
 # The best cut on a few hundred rows is mostly luck, so a row near the cut is shared between the answers.

@@ -5,15 +5,15 @@ from functools import cache
 
 import torch
 
-from models.arrays import Ints, Tensors, grouped
-from models.device import CPU
-from models.gru.network import Dropouts, GruNetwork
-from models.gru.tables import weights_of
-from models.gru.torch_gru import CONTEXT, VECTORS, load_reader
-from training.descent import descend
-from training.fit_vectors import fit_vectors
-from training.recipe import GruRecipe
-from training.trainer import Materials, Trainer
+from postwarden.models.arrays import Ints, Tensors, grouped
+from postwarden.models.device import CPU
+from postwarden.models.gru.network import Dropouts, GruNetwork
+from postwarden.models.gru.tables import weights_of
+from postwarden.models.gru.torch_gru import CONTEXT, VECTORS, load_reader
+from postwarden.training.descent import descend
+from postwarden.training.fit_vectors import fit_vectors
+from postwarden.training.recipe import GruRecipe
+from postwarden.training.trainer import Materials, Trainer
 
 
 def gru_trainer(recipe: GruRecipe, materials: Materials) -> Trainer:

@@ -6,19 +6,19 @@ from itertools import compress
 import numpy as np
 from tqdm import trange
 
-from models.arrays import Floats, Hashes, Ints, Tensors
-from models.errors import SettingError
-from models.hashtags.graph import Graph, build_graph, edges_of, walks_from
-from models.hashtags.learner import Learner
-from models.hashtags.member import post_vectors
-from models.hashtags.space import ABSENT, HashtagSpace, is_vector, rows_of
-from models.options import HashtagOptions
-from models.text.lexicon import Lexicon
-from models.text.tokens import Tokens, tokenise
-from training.fit_linear import dense_regression
-from training.recipe import HashtagRecipe
-from training.trainer import Materials, Trainer
-from training.vectors.skip_gram import Sentences, SkipGram, SkipGramOptions
+from postwarden.models.arrays import Floats, Hashes, Ints, Tensors
+from postwarden.models.errors import SettingError
+from postwarden.models.hashtags.graph import Graph, build_graph, edges_of, walks_from
+from postwarden.models.hashtags.learner import Learner
+from postwarden.models.hashtags.member import post_vectors
+from postwarden.models.hashtags.space import ABSENT, HashtagSpace, is_vector, rows_of
+from postwarden.models.options import HashtagOptions
+from postwarden.models.text.lexicon import Lexicon
+from postwarden.models.text.tokens import Tokens, tokenise
+from postwarden.training.fit_linear import dense_regression
+from postwarden.training.recipe import HashtagRecipe
+from postwarden.training.trainer import Materials, Trainer
+from postwarden.training.vectors.skip_gram import Sentences, SkipGram, SkipGramOptions
 
 _LEARNING_RATE = 0.025
 _TOO_FEW = "the data has too few hashtags to learn from: leave [hashtags] out of the recipe"

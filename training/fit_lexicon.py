@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from vaderSentiment.vaderSentiment import NEGATE, SentimentIntensityAnalyzer
 
-from models.arrays import Floats, Hashes
-from models.text.lexicon import (
+from postwarden.models.arrays import Floats, Hashes
+from postwarden.models.text.lexicon import (
     HINDI,
     PROFANITY,
     RARITY,
@@ -19,13 +19,13 @@ from models.text.lexicon import (
     build_lexicon,
     empty_lexicon,
 )
-from models.text.scan import WORD
-from models.text.tokens import tokenise
-from models.text.words import LINK_WORD, MENTION_WORD, SPAN_KIND
-from training.labelled import read_table
-from training.recipe import TeacherRecipe
-from training.sources import TeacherRows
-from training.synthetic.phrasebook import Phrasebook
+from postwarden.models.text.scan import WORD
+from postwarden.models.text.tokens import tokenise
+from postwarden.models.text.words import LINK_WORD, MENTION_WORD, SPAN_KIND
+from postwarden.training.labelled import read_table
+from postwarden.training.recipe import TeacherRecipe
+from postwarden.training.sources import TeacherRows
+from postwarden.training.synthetic.phrasebook import Phrasebook
 
 _UNCOUNTED_RARITY = 14.5
 _LISTED_SEVERITY = 1.5  # For a list that doesn't rate its words.

@@ -10,22 +10,22 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
-from models.arrays import Floats, Hashes, Ints, Tensors, as_tensor
-from models.errors import PostwardenError
-from models.features.bags import Bags, pack_bags
-from models.features.hand import hand_features
-from models.features.ngrams import char_ngrams, word_ngrams
-from models.features.tf_idf import TfIdf, vectoriser
-from models.gru.tables import BagTable, bag_sums, weights_of
-from models.linear import HandFeatureModel
-from models.options import NgramOptions, TfIdfOptions
-from models.tasks import OUTPUTS
-from models.text.lexicon import are_rude
-from models.text.passage_text import spaced_texts
-from models.text.tokens import Tokens
-from training.descent import Examples, descend
-from training.recipe import HandRecipe, NgramRecipe, Regression, Schedule
-from training.trainer import Materials, Trainer
+from postwarden.models.arrays import Floats, Hashes, Ints, Tensors, as_tensor
+from postwarden.models.errors import PostwardenError
+from postwarden.models.features.bags import Bags, pack_bags
+from postwarden.models.features.hand import hand_features
+from postwarden.models.features.ngrams import char_ngrams, word_ngrams
+from postwarden.models.features.tf_idf import TfIdf, vectoriser
+from postwarden.models.gru.tables import BagTable, bag_sums, weights_of
+from postwarden.models.linear import HandFeatureModel
+from postwarden.models.options import NgramOptions, TfIdfOptions
+from postwarden.models.tasks import OUTPUTS
+from postwarden.models.text.lexicon import are_rude
+from postwarden.models.text.passage_text import spaced_texts
+from postwarden.models.text.tokens import Tokens
+from postwarden.training.descent import Examples, descend
+from postwarden.training.recipe import HandRecipe, NgramRecipe, Regression, Schedule
+from postwarden.training.trainer import Materials, Trainer
 
 _ONE_SIDED = 10.0  # The logit of a class that all rows have, or none.
 

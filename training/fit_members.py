@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from models.arrays import Ints, Tensors
-from models.errors import PostwardenError
-from models.members import StoredMember
-from training.fit_gru import gru_trainer
-from training.fit_hashtags import hashtag_trainer
-from training.fit_linear import hand_trainer, ngram_trainer
-from training.recipe import Recipe
-from training.sources import folds_of
-from training.trainer import Materials, Trainer
+from postwarden.models.arrays import Ints, Tensors
+from postwarden.models.errors import PostwardenError
+from postwarden.models.members import StoredMember
+from postwarden.training.fit_gru import gru_trainer
+from postwarden.training.fit_hashtags import hashtag_trainer
+from postwarden.training.fit_linear import hand_trainer, ngram_trainer
+from postwarden.training.recipe import Recipe
+from postwarden.training.sources import folds_of
+from postwarden.training.trainer import Materials, Trainer
 
 if TYPE_CHECKING:
-    from models.gru.context import ContextEncoder
+    from postwarden.models.gru.context import ContextEncoder
 
 log = logging.getLogger(__name__)
 

@@ -7,17 +7,17 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 
-from models.arrays import Floats
-from models.bundle import Bundle, SpanModel
-from models.device import CPU
-from models.ensemble import Ensemble
-from models.spans import Span, mark, word_features
-from models.text.lexicon import BLAME, traits_of, with_trait
-from models.text.tokens import Tokens, tokenise
-from models.text.words import FIRST_OFFSET, LAST_OFFSET
-from training.fit_stacker import repeatable
-from training.labelled import read_table
-from training.recipe import SpanRecipe
+from postwarden.models.arrays import Floats
+from postwarden.models.bundle import Bundle, SpanModel
+from postwarden.models.device import CPU
+from postwarden.models.ensemble import Ensemble
+from postwarden.models.spans import Span, mark, word_features
+from postwarden.models.text.lexicon import BLAME, traits_of, with_trait
+from postwarden.models.text.tokens import Tokens, tokenise
+from postwarden.models.text.words import FIRST_OFFSET, LAST_OFFSET
+from postwarden.training.fit_stacker import repeatable
+from postwarden.training.labelled import read_table
+from postwarden.training.recipe import SpanRecipe
 
 _FOLDS, _MARKS_OF_A_FEW_WORDS = 5, 40
 _THRESHOLDS = np.arange(0.3, 0.7, 0.05).round(2).tolist()

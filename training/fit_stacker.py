@@ -6,14 +6,14 @@ import lightgbm
 import numpy as np
 from scipy.optimize import minimize
 
-from models.arrays import Floats, Tensors, as_tensor, from_tensor
-from models.errors import PostwardenError, SettingError
-from models.stacker import Blend, Stacker, tree_inputs
-from models.tasks import OUTPUTS, Task
-from training.metrics import Flags
-from training.progress import Progress
-from training.recipe import Learner, StackerRecipe
-from training.rows import taught_tasks
+from postwarden.models.arrays import Floats, Tensors, as_tensor, from_tensor
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.stacker import Blend, Stacker, tree_inputs
+from postwarden.models.tasks import OUTPUTS, Task
+from postwarden.training.metrics import Flags
+from postwarden.training.progress import Progress
+from postwarden.training.recipe import Learner, StackerRecipe
+from postwarden.training.rows import taught_tasks
 
 _FEW_ROWS = 1000
 _MOST_LEAVES = 512

@@ -7,20 +7,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.arrays import Floats, Ints, Tensors, as_tensor, from_tensor, grouped
-from models.errors import PostwardenError
-from models.gru.tables import stored, weights_of
-from models.gru.vectors import composer_for
-from models.options import GruOptions
-from models.text.lexicon import Lexicon, empty_lexicon
-from models.text.passage_text import spaced_texts
-from models.text.tokens import passes, tokenise
-from training.descent import minimise
-from training.labelled import read_table
-from training.recipe import Schedule, VectorRecipe
-from training.trainer import Materials
-from training.vectors.fasttext import train_fasttext
-from training.vectors.files import read_vectors
+from postwarden.models.arrays import Floats, Ints, Tensors, as_tensor, from_tensor, grouped
+from postwarden.models.errors import PostwardenError
+from postwarden.models.gru.tables import stored, weights_of
+from postwarden.models.gru.vectors import composer_for
+from postwarden.models.options import GruOptions
+from postwarden.models.text.lexicon import Lexicon, empty_lexicon
+from postwarden.models.text.passage_text import spaced_texts
+from postwarden.models.text.tokens import passes, tokenise
+from postwarden.training.descent import minimise
+from postwarden.training.labelled import read_table
+from postwarden.training.recipe import Schedule, VectorRecipe
+from postwarden.training.trainer import Materials
+from postwarden.training.vectors.fasttext import train_fasttext
+from postwarden.training.vectors.files import read_vectors
 
 _SPREAD = 0.5  # Files differ in scale, so each is brought to this one.
 _COMPOSING = Schedule(epochs=5, batch_size=128, learning_rate=0.008, table_learning_rate=0.2)

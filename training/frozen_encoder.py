@@ -4,13 +4,13 @@ import json
 
 import numpy as np
 
-from models.arrays import Tensors, as_tensor, grouped
-from models.device import CPU
-from models.errors import SettingError
-from models.gru.context import ContextEncoder
-from models.gru.tables import weights_of
-from training.recipe import ContextRecipe
-from training.teaching.encoder import load_encoder
+from postwarden.models.arrays import Tensors, as_tensor, grouped
+from postwarden.models.device import CPU
+from postwarden.models.errors import SettingError
+from postwarden.models.gru.context import ContextEncoder
+from postwarden.models.gru.tables import weights_of
+from postwarden.training.recipe import ContextRecipe
+from postwarden.training.teaching.encoder import load_encoder
 
 _FEWEST_POSITIONS = 512
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from models.errors import PostwardenError
-from models.files.columns import PUBLIC_NAMES, plain_name
-from models.questions import QUESTIONS
-from models.tasks import ATTRIBUTES
+from postwarden.models.errors import PostwardenError
+from postwarden.models.files.columns import PUBLIC_NAMES, plain_name
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.tasks import ATTRIBUTES
 
 UNLABELLED = -1
 ANSWERS = {question.name: tuple(question.answers) for question in QUESTIONS} | dict.fromkeys(

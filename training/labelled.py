@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats
-from models.errors import PostwardenError
-from models.files.columns import PUBLIC_NAMES, USUAL_COLUMNS, Columns
-from models.files.faults import BadRow, Refuse
-from models.files.fields import Fields, read_fields
-from models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE, OUTPUTS
-from training.label_values import ANSWERS, MEANINGS, UNLABELLED, Meanings, choices, question_of, spelling
+from postwarden.models.arrays import Floats
+from postwarden.models.errors import PostwardenError
+from postwarden.models.files.columns import PUBLIC_NAMES, USUAL_COLUMNS, Columns
+from postwarden.models.files.faults import BadRow, Refuse
+from postwarden.models.files.fields import Fields, read_fields
+from postwarden.models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE, OUTPUTS
+from postwarden.training.label_values import ANSWERS, MEANINGS, UNLABELLED, Meanings, choices, question_of, spelling
 
 __all__ = [
     "ANSWERS",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats
+from postwarden.models.arrays import Floats
 
 type Matrix = NDArray[np.float64]
 type Flags = NDArray[np.bool_]

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.classifier import Classifier
-from models.errors import PostwardenError
-from models.policy import Ruling
-from models.questions import QUESTIONS
-from models.tasks import ATTRIBUTES, COLUMN
-from training.labelled import UNLABELLED, Labelled
-from training.metrics import Flags
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import PostwardenError
+from postwarden.models.policy import Ruling
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.tasks import ATTRIBUTES, COLUMN
+from postwarden.training.labelled import UNLABELLED, Labelled
+from postwarden.training.metrics import Flags
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:

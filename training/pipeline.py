@@ -6,19 +6,19 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from models.bundle import CARD, Bundle, save_bundle
-from models.members import StoredMember
-from training.card import Findings, model_card
-from training.corpus import gather
-from training.fit_members import fit_members
-from training.fit_spans import with_spans
-from training.fit_stacker import Stack, fit_stacker
-from training.progress import Progress
-from training.recipe import Recipe
-from training.selection import try_candidates, with_best
-from training.stack_rows import build_stack
-from training.trainer import Encoders, Materials
-from training.validation import correlations, validate
+from postwarden.models.bundle import CARD, Bundle, save_bundle
+from postwarden.models.members import StoredMember
+from postwarden.training.card import Findings, model_card
+from postwarden.training.corpus import gather
+from postwarden.training.fit_members import fit_members
+from postwarden.training.fit_spans import with_spans
+from postwarden.training.fit_stacker import Stack, fit_stacker
+from postwarden.training.progress import Progress
+from postwarden.training.recipe import Recipe
+from postwarden.training.selection import try_candidates, with_best
+from postwarden.training.stack_rows import build_stack
+from postwarden.training.trainer import Encoders, Materials
+from postwarden.training.validation import correlations, validate
 
 log = logging.getLogger(__name__)
 

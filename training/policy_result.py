@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from training.metrics import confusion, share
-from training.outcome import Outcome, YesOrNo
+from postwarden.training.metrics import confusion, share
+from postwarden.training.outcome import Outcome, YesOrNo
 
 _ACTIONS = ["allow", "review", "block"]
 

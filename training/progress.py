@@ -10,10 +10,10 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
-from models.arrays import Tensors
-from models.bundle import MANIFEST
-from models.errors import SettingError
-from training.output import check_output, write_whole
+from postwarden.models.arrays import Tensors
+from postwarden.models.bundle import MANIFEST
+from postwarden.models.errors import SettingError
+from postwarden.training.output import check_output, write_whole
 
 FOLDER = ".progress"
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, with_config
 
-from models.features.hand import FEATURES
-from models.files.columns import USUAL_COLUMNS, Columns
-from models.options import FeatureSet, GruOptions, HashtagOptions, NgramOptions, TfIdfOptions
+from postwarden.models.features.hand import FEATURES
+from postwarden.models.files.columns import USUAL_COLUMNS, Columns
+from postwarden.models.options import FeatureSet, GruOptions, HashtagOptions, NgramOptions, TfIdfOptions
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from models.errors import SettingError
-from models.files.columns import USUAL_COLUMNS, Columns
-from training.adapting.recipe import AdaptRecipe
-from training.recipe import Learner, Recipe
+from postwarden.models.errors import SettingError
+from postwarden.models.files.columns import USUAL_COLUMNS, Columns
+from postwarden.training.adapting.recipe import AdaptRecipe
+from postwarden.training.recipe import Learner, Recipe
 
 RECIPES = Path(__file__).with_name("recipes")
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from training.bootstrap import Interval
-from training.evaluation import Evaluation
+from postwarden.training.bootstrap import Interval
+from postwarden.training.evaluation import Evaluation
 
 
 def describe(title: str, evaluation: Evaluation) -> Iterator[str]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats
-from models.tasks import COLUMN, TASKS, Task
-from training.labelled import Labelled
+from postwarden.models.arrays import Floats
+from postwarden.models.tasks import COLUMN, TASKS, Task
+from postwarden.training.labelled import Labelled
 
 _HARMLESS = 0.9  # The least score for each of NAG and NOT.
 

@@ -8,14 +8,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from tqdm import tqdm
 
-from models.arrays import Floats, Tensors
-from models.stacker import tree_inputs
-from models.tasks import OUTPUTS
-from training import metrics
-from training.fit_stacker import Stack, class_numbers, fit_stacker
-from training.progress import Progress
-from training.recipe import Learner, StackerRecipe
-from training.validation import Predictor, out_of_fold
+from postwarden.models.arrays import Floats, Tensors
+from postwarden.models.stacker import tree_inputs
+from postwarden.models.tasks import OUTPUTS
+from postwarden.training import metrics
+from postwarden.training.fit_stacker import Stack, class_numbers, fit_stacker
+from postwarden.training.progress import Progress
+from postwarden.training.recipe import Learner, StackerRecipe
+from postwarden.training.validation import Predictor, out_of_fold
 
 
 @dataclass(frozen=True)

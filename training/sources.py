@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Ints
-from models.errors import PostwardenError, SettingError
-from models.files.columns import USUAL_COLUMNS, Columns
-from models.tasks import AGGRESSION, COLUMN
-from training.labelled import PUBLIC_NAMES, UNLABELLED, Labelled, from_rows, read_labelled, read_table
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.files.columns import USUAL_COLUMNS, Columns
+from postwarden.models.tasks import AGGRESSION, COLUMN
+from postwarden.training.labelled import PUBLIC_NAMES, UNLABELLED, Labelled, from_rows, read_labelled, read_table
 
 
 @dataclass(frozen=True)

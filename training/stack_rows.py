@@ -7,18 +7,18 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from models.features.hand import FEATURES
-from models.members import Members, StoredMember
-from models.tasks import OUTPUTS, TASKS
-from models.text.tokens import tokenise
-from training.corpus import Corpus
-from training.descent import Examples
-from training.fit_members import Fitted
-from training.fit_stacker import Stack
-from training.recipe import Recipe
-from training.rows import human_rows, join
-from training.sources import folds_of
-from training.synthetic.noise import invented_name
+from postwarden.models.features.hand import FEATURES
+from postwarden.models.members import Members, StoredMember
+from postwarden.models.tasks import OUTPUTS, TASKS
+from postwarden.models.text.tokens import tokenise
+from postwarden.training.corpus import Corpus
+from postwarden.training.descent import Examples
+from postwarden.training.fit_members import Fitted
+from postwarden.training.fit_stacker import Stack
+from postwarden.training.recipe import Recipe
+from postwarden.training.rows import human_rows, join
+from postwarden.training.sources import folds_of
+from postwarden.training.synthetic.noise import invented_name
 
 _TAG = re.compile(r"(?<=(?<!&)#)[\w\u0900-\u0963]+")
 

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from models.arrays import Ints, Tensors, grouped
-from models.gru.tables import stored
-from models.gru.torch_gru import COPY
-from models.members import StoredMember
-from training.corpus import Corpus
-from training.descent import Examples
-from training.progress import Progress
-from training.recipe import ContextRecipe, Schedule
+from postwarden.models.arrays import Ints, Tensors, grouped
+from postwarden.models.gru.tables import stored
+from postwarden.models.gru.torch_gru import COPY
+from postwarden.models.members import StoredMember
+from postwarden.training.corpus import Corpus
+from postwarden.training.descent import Examples
+from postwarden.training.progress import Progress
+from postwarden.training.recipe import ContextRecipe, Schedule
 
 if TYPE_CHECKING:
-    from models.gru.context import ContextEncoder
+    from postwarden.models.gru.context import ContextEncoder
 
 type Encoders = dict[str, tuple[Tensors, ContextEncoder]]  # A recipe's variants share them, and what they remember.
 
@@ -56,7 +56,7 @@ class Materials:
         return self._examples[schedule.labels if schedule else "people"]
 
     def encoder(self, recipe: ContextRecipe) -> tuple[Tensors, ContextEncoder]:
-        from training.frozen_encoder import freeze  # It needs transformers.
+        from postwarden.training.frozen_encoder import freeze  # It needs transformers.
 
         if repr(recipe) not in self.encoders:
             self.encoders[repr(recipe)] = freeze(recipe)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from models.arrays import Ints
-from models.errors import PostwardenError
-from training.labelled import Labelled, read_labelled, read_table
-from training.sources import squeeze, texts_held_for_test
+from postwarden.models.arrays import Ints
+from postwarden.models.errors import PostwardenError
+from postwarden.training.labelled import Labelled, read_labelled, read_table
+from postwarden.training.sources import squeeze, texts_held_for_test
 
 _PUBLISHED_TRANSLATIONS = "trac1-backtranslated"
 _UNTRANSLATED = "(Save Kashmir)."  # The id of a broken row.

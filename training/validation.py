@@ -7,18 +7,18 @@ from itertools import combinations
 import numpy as np
 from tqdm import tqdm
 
-from models.arrays import Floats
-from models.questions import QUESTIONS
-from models.stacker import Blend
-from models.tasks import OUTPUTS, probabilities
-from training.calibration import fit_calibration
-from training.corpus import Dev
-from training.evaluation import Evaluation, compare
-from training.fit_answers import fit_answer_weights
-from training.fit_stacker import Stack, cross_entropies, fit_blend, fit_stacker
-from training.progress import Progress
-from training.recipe import Recipe
-from training.sources import folds_of
+from postwarden.models.arrays import Floats
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.stacker import Blend
+from postwarden.models.tasks import OUTPUTS, probabilities
+from postwarden.training.calibration import fit_calibration
+from postwarden.training.corpus import Dev
+from postwarden.training.evaluation import Evaluation, compare
+from postwarden.training.fit_answers import fit_answer_weights
+from postwarden.training.fit_stacker import Stack, cross_entropies, fit_blend, fit_stacker
+from postwarden.training.progress import Progress
+from postwarden.training.recipe import Recipe
+from postwarden.training.sources import folds_of
 
 type Predictor = Callable[[Floats, Floats], Floats]  # From members' logits and features to logits.
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from itertools import repeat
 from typing import BinaryIO
 
-from models.classifier import Classifier
-from models.sheet import Sheet
-from worker.files import Row
-from worker.labelling import label
-from worker.output.spreadsheet import HEADER, as_csv
-from worker.output.terminal import as_text, escape_controls
-from worker.posts import Post
+from postwarden.models.classifier import Classifier
+from postwarden.models.sheet import Sheet
+from postwarden.worker.files import Row
+from postwarden.worker.labelling import label
+from postwarden.worker.output.spreadsheet import HEADER, as_csv
+from postwarden.worker.output.terminal import as_text, escape_controls
+from postwarden.worker.posts import Post
 
 
 def classify_rows(classifier: Classifier, batches: Iterable[list[Row]], out: BinaryIO, output_format: str) -> None:

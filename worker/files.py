@@ -8,12 +8,12 @@ from typing import Any
 
 import orjson
 
-from models.errors import SettingError
-from models.files.columns import USUAL_COLUMNS, Columns, Renamer
-from models.files.faults import NO_ID, NO_TEXT, BadRow
-from models.files.reader import JsonRows, Table, open_json, open_rows
-from worker.feeds.formats import DECODERS
-from worker.posts import (
+from postwarden.models.errors import SettingError
+from postwarden.models.files.columns import USUAL_COLUMNS, Columns, Renamer
+from postwarden.models.files.faults import NO_ID, NO_TEXT, BadRow
+from postwarden.models.files.reader import JsonRows, Table, open_json, open_rows
+from postwarden.worker.feeds.formats import DECODERS
+from postwarden.worker.posts import (
     MOST_CHARACTERS,
     Deleted,
     InvalidPost,

@@ -4,8 +4,8 @@ import asyncio
 import os
 import sys
 
-from models.jit import has_stored_kernels
-from worker.settings import Settings
+from postwarden.models.jit import has_stored_kernels
+from postwarden.worker.settings import Settings
 
 _HAS_STARTED_AGAIN = "_POSTWARDEN_HAS_STARTED_AGAIN"
 

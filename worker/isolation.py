@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Sequence
 
-from models.classifier import Classifier
-from models.errors import PostwardenError
-from models.sheet import Sheet
-from worker.labelling import Decoded, label
-from worker.posts import InvalidPost, Post
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import PostwardenError
+from postwarden.models.sheet import Sheet
+from postwarden.worker.labelling import Decoded, label
+from postwarden.worker.posts import InvalidPost, Post
 
 log = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ from itertools import count
 
 import numpy as np
 
-from models.classifier import Classifier
-from models.sheet import Sheet
-from models.tasks import OUTPUTS
-from models.verdicts import Forms
-from worker.posts import Deleted, InvalidPost, Post
-from worker.settings import Settings
+from postwarden.models.classifier import Classifier
+from postwarden.models.sheet import Sheet
+from postwarden.models.tasks import OUTPUTS
+from postwarden.models.verdicts import Forms
+from postwarden.worker.posts import Deleted, InvalidPost, Post
+from postwarden.worker.settings import Settings
 
 type Decoded = Post | InvalidPost | Deleted | None  # None is a tombstone.
 
@@ -20,8 +20,8 @@ def load_classifier(settings: Settings) -> Classifier:
     classifier = Classifier(settings.model, settings.device, settings.policy, settings.explain)
     classifier.classify(["#warm up"])
     if settings.redis_url:
-        from worker.hashtags.bundled import space_of
-        from worker.hashtags.cache import VectorCache
+        from postwarden.worker.hashtags.bundled import space_of
+        from postwarden.worker.hashtags.cache import VectorCache
 
         classifier.fresh_vectors = VectorCache(settings.redis_url, space_of(classifier.hashtags, classifier.model))
         classifier.classify(["#warm up"])  # Connects, and says at once if Redis can't be reached.

@@ -30,7 +30,7 @@ class _Unrepeated(logging.Filter):
 def _is_about_a_client(record: logging.LogRecord) -> bool:
     """A client that is thrown away leaves failures that nobody awaits. The worker has given their cause."""
     error = record.exc_info[0] if record.exc_info else None
-    return error is not None and error.__module__ in ("aiokafka.errors", "models.errors")
+    return error is not None and error.__module__ in ("aiokafka.errors", "postwarden.models.errors")
 
 
 class _OneLine(logging.Formatter):
@@ -52,8 +52,7 @@ def start_logging() -> None:
     handler.setFormatter(_OneLine())
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
-    for package in ("postwarden", "worker", "training", "models"):
-        logging.getLogger(package).setLevel(logging.INFO)
+    logging.getLogger("postwarden").setLevel(logging.INFO)
     for library in ("aiokafka", "faust", "mode"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics, make_wsgi_app, start_http_server
 
-from models.errors import PostwardenError
-from worker.health import Health
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.health import Health
+from postwarden.worker.settings import Settings
 
 
 class BulkHistogram(Histogram):

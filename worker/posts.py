@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import orjson
 
-from models.files.faults import MOST_BYTES, TOO_LARGE
+from postwarden.models.files.faults import MOST_BYTES, TOO_LARGE
 
 MOST_CHARACTERS = 65_536
 

@@ -9,8 +9,8 @@ from importlib import import_module
 from multiprocessing import get_context
 from typing import Any
 
-from models.cpu_levels import LEVELS, PRECOMPILED, CpuLevel
-from models.errors import SettingError
+from postwarden.models.cpu_levels import LEVELS, PRECOMPILED, CpuLevel
+from postwarden.models.errors import SettingError
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +39,8 @@ def precompile(names: Collection[str]) -> None:
 
 def _signatures_in_use() -> Signatures:
     # Not at the top, or a level's process would load numba before it is aimed.
-    from models.jit import KERNELS
-    from worker.warm_up import call_every_kernel
+    from postwarden.models.jit import KERNELS
+    from postwarden.worker.warm_up import call_every_kernel
 
     call_every_kernel()
     return [(kernel.__module__, kernel.__name__, types) for kernel in KERNELS for types in kernel.signatures]

@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from models.errors import PostwardenError
-from models.files.faults import BadRow
-from worker.files import Row
-from worker.posts import InvalidPost
+from postwarden.models.errors import PostwardenError
+from postwarden.models.files.faults import BadRow
+from postwarden.worker.files import Row
+from postwarden.worker.posts import InvalidPost
 
 _MOST_ROWS_NAMED = 20
 _FOR_MISSING_TEXT = "if the text is in another field give --text-column, and for a feed give --input-format"

@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from models.errors import PostwardenError, SettingError
-from worker.settings import Settings
-from worker.signals import on_stop_signal, signal_on_parents_death
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.worker.settings import Settings
+from postwarden.worker.signals import on_stop_signal, signal_on_parents_death
 
 _SECONDS_A_LOOK = 0.1
 _SECONDS_TO_STOP = 28  # Over a worker's own deadline, and under the 30 that Kubernetes allows.

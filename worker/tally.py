@@ -8,9 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from prometheus_client import Counter as Series
 
-from models.sheet import Sheet
-from worker.isolation import MODEL_ERROR
-from worker.metrics import BATCH_RECORDS, DEAD_LETTERS, LATENCY_SECONDS, RECORDS, SCORES, SKIPPED_EVENTS, VERDICTS
+from postwarden.models.sheet import Sheet
+from postwarden.worker.isolation import MODEL_ERROR
+from postwarden.worker.metrics import (
+    BATCH_RECORDS,
+    DEAD_LETTERS,
+    LATENCY_SECONDS,
+    RECORDS,
+    SCORES,
+    SKIPPED_EVENTS,
+    VERDICTS,
+)
 
 _LANGUAGES = ("en", "hi", None)  # Any other is `other`, so that posters can't add series.
 

@@ -4,7 +4,7 @@ import ssl
 from pathlib import Path
 from typing import NamedTuple
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
 
 _NOT_YET_VALID, _EXPIRED, _OTHER_HOST, _OTHER_ADDRESS = 9, 10, 62, 64  # OpenSSL's X509_V_ERR_* codes.
 _CLIENT_ALERTS = ("CERTIFICATE", "UNKNOWN_CA")  # As in TLSV13_ALERT_CERTIFICATE_REQUIRED.

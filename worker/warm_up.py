@@ -5,11 +5,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from models.classifier import Classifier
-from models.hashtags.learner import Learner
-from worker.hashtags.bundled import load_space
-from worker.kafka.partitions import partitions_of
-from worker.settings import Settings
+from postwarden.models.classifier import Classifier
+from postwarden.models.hashtags.learner import Learner
+from postwarden.worker.hashtags.bundled import load_space
+from postwarden.worker.kafka.partitions import partitions_of
+from postwarden.worker.settings import Settings
 
 _TEXTS = (
     "",

@@ -9,8 +9,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Ints
-from models.jit import kernel
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.jit import kernel
 
 _ROWS_AHEAD = 24
 

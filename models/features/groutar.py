@@ -6,11 +6,11 @@ from collections import Counter
 import numpy as np
 from textblob.en import parser
 
-from models.arrays import Floats, Hashes
-from models.features.sentiment import POLARITIES, polarities, valence
-from models.hashtags.space import ABSENT, rows_of
-from models.text.passage_text import typed_tokens
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Floats, Hashes
+from postwarden.models.features.sentiment import POLARITIES, polarities, valence
+from postwarden.models.hashtags.space import ABSENT, rows_of
+from postwarden.models.text.passage_text import typed_tokens
+from postwarden.models.text.tokens import Tokens
 
 _PENN_TAGS = (
     *("CC", "CD", "DT", "EX", "FW", "IN", "JJ", "JJR", "JJS", "LS", "MD", "NN", "NNS", "NNP", "NNPS", "PDT", "POS"),

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from models.arrays import Floats
-from models.jit import helper, kernel
-from models.text.lexicon import HINDI, PROFANITY, RARITY, ROLE, ROLES, VALENCE
-from models.text.scan import SIGN, WORD
-from models.text.tokens import Tokens
-from models.text.words import CAPITALS, LENGTH, SPAN_KIND
+from postwarden.models.arrays import Floats
+from postwarden.models.jit import helper, kernel
+from postwarden.models.text.lexicon import HINDI, PROFANITY, RARITY, ROLE, ROLES, VALENCE
+from postwarden.models.text.scan import SIGN, WORD
+from postwarden.models.text.tokens import Tokens
+from postwarden.models.text.words import CAPITALS, LENGTH, SPAN_KIND
 
 _MEASURES = (
     "log_characters",

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from models.features.bags import Bags
-from models.jit import kernel
-from models.text.hashing import SEED, bucket_of, extend
-from models.text.tokens import Tokens
-from models.text.words import Words
+from postwarden.models.features.bags import Bags
+from postwarden.models.jit import kernel
+from postwarden.models.text.hashing import SEED, bucket_of, extend
+from postwarden.models.text.tokens import Tokens
+from postwarden.models.text.words import Words
 
 _EDGE = ord(" ")
 

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from models.arrays import Floats
-from models.features.hand import FEATURES as HAND_FEATURES
-from models.features.sentiment import POLARITIES, polarities
-from models.text.passage_text import typed_tokens
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Floats
+from postwarden.models.features.hand import FEATURES as HAND_FEATURES
+from postwarden.models.features.sentiment import POLARITIES, polarities
+from postwarden.models.text.passage_text import typed_tokens
+from postwarden.models.text.tokens import Tokens
 
 _HAPPY = (r":'?-?\)", r"=-?\)", r";-?\)", r"[:;=]-?d", r"[:;=]-?p", r"[:=]-?\]", r":-?\*", r"<3", r"\^_*\^")
 _SAD = (r":-?\(", r":'\(", r"[;=]-?\(", r"[:=]-?\[", r">:-?\(")

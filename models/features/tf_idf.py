@@ -6,10 +6,10 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from models.arrays import Floats, Tensors, from_tensor
-from models.options import TfIdfOptions
-from models.text.passage_text import spaced_texts
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Floats, Tensors, from_tensor
+from postwarden.models.options import TfIdfOptions
+from postwarden.models.text.passage_text import spaced_texts
+from postwarden.models.text.tokens import Tokens
 
 
 def vectoriser(kind: str, options: TfIdfOptions, **more: Any) -> TfidfVectorizer:

@@ -6,8 +6,8 @@ A streaming parser would stop at the first bad element and respell numbers. This
 import re
 from collections.abc import Iterator
 
-from models.errors import PostwardenError
-from models.files.faults import MOST_BYTES
+from postwarden.models.errors import PostwardenError
+from postwarden.models.files.faults import MOST_BYTES
 
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _BETWEEN = rb"[\s,]*+"

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from models.files.columns import Columns, Renamer
-from models.files.faults import MOST_BYTES, NO_ID, NO_TEXT, NOT_UTF8, TOO_LARGE, BadRow
-from models.files.reader import JsonRows, open_rows
+from postwarden.models.files.columns import Columns, Renamer
+from postwarden.models.files.faults import MOST_BYTES, NO_ID, NO_TEXT, NOT_UTF8, TOO_LARGE, BadRow
+from postwarden.models.files.reader import JsonRows, open_rows
 
 type Fields = dict[str, str]
 

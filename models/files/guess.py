@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from pathlib import PurePath
 
-from models.errors import SettingError
-from models.files.columns import Columns
-from models.files.header import DELIMITERS, LINES_SEARCHED, Header, find_header, fits_rows_below, split_rows
+from postwarden.models.errors import SettingError
+from postwarden.models.files.columns import Columns
+from postwarden.models.files.header import DELIMITERS, LINES_SEARCHED, Header, find_header, fits_rows_below, split_rows
 
 JSON_OBJECT = re.compile(r"""\s*\{\s*["'][^"']*["']\s*:""")
 _ARRAY = re.compile(rb'\s*\[\s*(?:\{|\]\s*\Z|"(?:[^"\\]|\\.)*"\s*[],])')

@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
-from models.errors import PostwardenError, SettingError
-from models.files.columns import Columns
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.files.columns import Columns
 
 DELIMITERS = ",\t;|"
 LINES_SEARCHED = 30

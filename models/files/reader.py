@@ -8,14 +8,14 @@ from io import BufferedIOBase
 from itertools import chain
 from typing import NamedTuple
 
-from models.errors import SettingError
-from models.files.arrays import array_rows
-from models.files.columns import Columns
-from models.files.faults import MOST_BYTES, BadRow
-from models.files.guess import JSON_OBJECT, guess_format, json_format
-from models.files.header import LINES_SEARCHED, checked_names, find_header
-from models.files.stream import line_batches, open_stream
-from models.files.table import Cells, damage_in, decode_lines, table_rows
+from postwarden.models.errors import SettingError
+from postwarden.models.files.arrays import array_rows
+from postwarden.models.files.columns import Columns
+from postwarden.models.files.faults import MOST_BYTES, BadRow
+from postwarden.models.files.guess import JSON_OBJECT, guess_format, json_format
+from postwarden.models.files.header import LINES_SEARCHED, checked_names, find_header
+from postwarden.models.files.stream import line_batches, open_stream
+from postwarden.models.files.table import Cells, damage_in, decode_lines, table_rows
 
 _JSON_AMONG_LINES = BadRow("ambiguous_row", "JSON among plain lines: give --file-format jsonl or --file-format lines")
 

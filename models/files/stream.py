@@ -8,8 +8,8 @@ from functools import partial
 from io import BufferedIOBase
 from itertools import chain
 
-from models.errors import PostwardenError
-from models.files.faults import MOST_BYTES
+from postwarden.models.errors import PostwardenError
+from postwarden.models.files.faults import MOST_BYTES
 
 _BYTES_A_READ = 1 << 18
 _LINES_A_BATCH = 4096

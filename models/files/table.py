@@ -5,10 +5,10 @@ import logging
 import re
 from collections.abc import Iterator
 
-from models.errors import PostwardenError
-from models.files.faults import MOST_BYTES, NOT_UTF8, TOO_LARGE, BadRow
-from models.files.header import Header
-from models.files.quotes import holds_rows, may_be_rows
+from postwarden.models.errors import PostwardenError
+from postwarden.models.files.faults import MOST_BYTES, NOT_UTF8, TOO_LARGE, BadRow
+from postwarden.models.files.header import Header
+from postwarden.models.files.quotes import holds_rows, may_be_rows
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel
 
-from models.arrays import Ints, Tensors, from_tensor, within
-from models.gru.inputs import of_like_length
-from models.gru.tables import restore
-from models.text.words import Words
+from postwarden.models.arrays import Ints, Tensors, from_tensor, within
+from postwarden.models.gru.inputs import of_like_length
+from postwarden.models.gru.tables import restore
+from postwarden.models.text.words import Words
 
 _MOST_PIECES = 3  # Of a word, so that the longest passage fits in 512.
 _PIECES_A_CALL = 1 << 13  # Padding included. Every layer's states are held for each.

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from models.arrays import Floats, Tensors
-from models.errors import SettingError
-from models.features.bags import Bags, sum_bags
-from models.features.ngrams import char_ngrams
-from models.gru.recurrence import Layers, Shorts, as_shorts, gru_logits
-from models.matmul import aligned, apply, dense, paired_dense
-from models.options import GruOptions
-from models.text.memo import WordMemo
-from models.text.tokens import Tokens
-from models.text.words import Words
+from postwarden.models.arrays import Floats, Tensors
+from postwarden.models.errors import SettingError
+from postwarden.models.features.bags import Bags, sum_bags
+from postwarden.models.features.ngrams import char_ngrams
+from postwarden.models.gru.recurrence import Layers, Shorts, as_shorts, gru_logits
+from postwarden.models.matmul import aligned, apply, dense, paired_dense
+from postwarden.models.options import GruOptions
+from postwarden.models.text.memo import WordMemo
+from postwarden.models.text.tokens import Tokens
+from postwarden.models.text.words import Words
 
 
 class CpuGru:

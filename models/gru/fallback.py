@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from models.arrays import Floats, Later, awaited
-from models.gru.race import Runner
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Floats, Later, awaited
+from postwarden.models.gru.race import Runner
+from postwarden.models.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 

@@ -7,16 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.arrays import Ints
-from models.features.bags import Bags, pack_bags
-from models.features.ngrams import char_ngrams
-from models.gru.tables import on_device
-from models.gru.vectors import WordVectors
-from models.options import GruOptions
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Ints
+from postwarden.models.features.bags import Bags, pack_bags
+from postwarden.models.features.ngrams import char_ngrams
+from postwarden.models.gru.tables import on_device
+from postwarden.models.gru.vectors import WordVectors
+from postwarden.models.options import GruOptions
+from postwarden.models.text.tokens import Tokens
 
 if TYPE_CHECKING:
-    from models.gru.context import ContextEncoder
+    from postwarden.models.gru.context import ContextEncoder
 
 
 class Padded(NamedTuple):

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.gru.inputs import Padded, Reader
-from models.gru.pooling import Pooler
-from models.gru.tables import BagTable
-from models.options import GruOptions
-from models.tasks import OUTPUTS
+from postwarden.models.gru.inputs import Padded, Reader
+from postwarden.models.gru.pooling import Pooler
+from postwarden.models.gru.tables import BagTable
+from postwarden.models.options import GruOptions
+from postwarden.models.tasks import OUTPUTS
 
 
 class Dropouts(NamedTuple):

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.options import GruOptions, Pooling
+from postwarden.models.options import GruOptions, Pooling
 
 _ABSENT = -1e4
 _ATTENTION_WIDTH = 64

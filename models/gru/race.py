@@ -4,8 +4,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 
-from models.arrays import Floats, Later, awaited
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Floats, Later, awaited
+from postwarden.models.text.tokens import Tokens
 
 _TRIALS = 3  # The best counts, as a first call sets things up.
 _TOKENS_WORTH_A_GPU = 1_000_000  # Starting one takes seconds.

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Ints
-from models.features.bags import Bags, prefetch
-from models.jit import allocator, helper, kernel
-from models.matmul import TILE_ROWS, WHOLE, Dense, PairedDense, aligned_empty, apply_into, dot
-from models.tasks import OUTPUTS
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.features.bags import Bags, prefetch
+from postwarden.models.jit import allocator, helper, kernel
+from postwarden.models.matmul import TILE_ROWS, WHOLE, Dense, PairedDense, aligned_empty, apply_into, dot
+from postwarden.models.tasks import OUTPUTS
 
 type Shorts = NDArray[np.int16]
 

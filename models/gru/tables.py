@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.arrays import Tensors
-from models.features.bags import Bags
+from postwarden.models.arrays import Tensors
+from postwarden.models.features.bags import Bags
 
 
 class BagTable(nn.Module):

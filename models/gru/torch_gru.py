@@ -7,18 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.arrays import Floats, Later, Tensors, within
-from models.device import CPU
-from models.gru.inputs import Reader, of_like_length
-from models.gru.network import GruNetwork
-from models.gru.tables import restore
-from models.gru.vectors import WordVectors
-from models.options import GruOptions
-from models.tasks import OUTPUTS, probabilities
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Floats, Later, Tensors, within
+from postwarden.models.device import CPU
+from postwarden.models.gru.inputs import Reader, of_like_length
+from postwarden.models.gru.network import GruNetwork
+from postwarden.models.gru.tables import restore
+from postwarden.models.gru.vectors import WordVectors
+from postwarden.models.options import GruOptions
+from postwarden.models.tasks import OUTPUTS, probabilities
+from postwarden.models.text.tokens import Tokens
 
 if TYPE_CHECKING:
-    from models.gru.context import ContextEncoder
+    from postwarden.models.gru.context import ContextEncoder
 
 VECTORS, CONTEXT, COPY = "vectors", "context", "copy{}"  # Groups of tensors. A lone network's are in none.
 # Tokens that are worked on at once, padding included. With a context encoder's vectors, each is many times larger.
@@ -28,7 +28,7 @@ _TOKENS_ON_A_CPU, _TOKENS_ON_A_GPU, _TOKENS_IN_CONTEXT = 1 << 11, 1 << 15, 1 << 
 def load_reader(options: GruOptions, tensors: Tensors, device: str, context: ContextEncoder | None = None) -> Reader:
     """`context` is the tensors' own encoder, if it is loaded already."""
     if not context and (encoder := within(CONTEXT, tensors)):
-        from models.gru.context import ContextEncoder
+        from postwarden.models.gru.context import ContextEncoder
 
         context = ContextEncoder(encoder, device)
     vectors = within(VECTORS, tensors)

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from models.arrays import Floats, Ints, Tensors, within
-from models.features.bags import pack_bags
-from models.features.ngrams import char_ngrams
-from models.gru.tables import BagTable, restore
-from models.hashtags.space import ABSENT, rows_of
-from models.options import GruOptions
-from models.text.words import Words
+from postwarden.models.arrays import Floats, Ints, Tensors, within
+from postwarden.models.features.bags import pack_bags
+from postwarden.models.features.ngrams import char_ngrams
+from postwarden.models.gru.tables import BagTable, restore
+from postwarden.models.hashtags.space import ABSENT, rows_of
+from postwarden.models.options import GruOptions
+from postwarden.models.text.words import Words
 
 _WORDS_A_CALL = 2048
 _ALPHABET, _LETTER_WIDTH, _LETTER_UNITS = 0x1000, 32, 96  # Code points beyond Devanagari share places.

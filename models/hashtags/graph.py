@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Hashes, Ints
-from models.jit import helper, kernel
-from models.text.scan import SIGN, WORD
-from models.text.tokens import Tokens
-from models.text.words import SPAN_KIND
+from postwarden.models.arrays import Hashes, Ints
+from postwarden.models.jit import helper, kernel
+from postwarden.models.text.scan import SIGN, WORD
+from postwarden.models.text.tokens import Tokens
+from postwarden.models.text.words import SPAN_KIND
 
 _MOST_WORDS_A_POST = 64
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Hashes, Ints
-from models.hashtags.graph import walks_from
-from models.hashtags.space import HashtagSpace, is_vector
-from models.hashtags.window import MOST_POSTS, Window
-from models.jit import helper, kernel
-from models.matmul import dot
-from models.text.lexicon import Lexicon
-from models.text.tokens import tokenise
+from postwarden.models.arrays import Floats, Hashes, Ints
+from postwarden.models.hashtags.graph import walks_from
+from postwarden.models.hashtags.space import HashtagSpace, is_vector
+from postwarden.models.hashtags.window import MOST_POSTS, Window
+from postwarden.models.jit import helper, kernel
+from postwarden.models.matmul import dot
+from postwarden.models.text.lexicon import Lexicon
+from postwarden.models.text.tokens import tokenise
 
 _NOISE_POWER = 0.75  # word2vec's: negative samples are drawn by count to this power.
 _NOISE_TABLE = 1 << 19

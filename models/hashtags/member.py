@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.arrays import Floats, Hashes, Ints, Tensors
-from models.features.bags import Bags, sum_bags
-from models.hashtags.space import HashtagSpace, is_vector, unit
-from models.matmul import apply, dense
-from models.options import HashtagOptions
-from models.tasks import OUTPUTS
+from postwarden.models.arrays import Floats, Hashes, Ints, Tensors
+from postwarden.models.features.bags import Bags, sum_bags
+from postwarden.models.hashtags.space import HashtagSpace, is_vector, unit
+from postwarden.models.matmul import apply, dense
+from postwarden.models.options import HashtagOptions
+from postwarden.models.tasks import OUTPUTS
 
 # Newer vectors than the bundle's: a row for each of these distinct tags, and zeros where there is none.
 type FreshVectors = Callable[[Hashes], Floats]

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Hashes, Ints, Tensors
-from models.options import HashtagOptions
+from postwarden.models.arrays import Floats, Hashes, Ints, Tensors
+from postwarden.models.options import HashtagOptions
 
 ABSENT = -1
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.arrays import Hashes, Ints
-from models.hashtags.graph import Edges, Graph, build_graph, edges_of
-from models.hashtags.space import ABSENT, HashtagSpace, rows_of
-from models.text.tokens import Tokens
+from postwarden.models.arrays import Hashes, Ints
+from postwarden.models.hashtags.graph import Edges, Graph, build_graph, edges_of
+from postwarden.models.hashtags.space import ABSENT, HashtagSpace, rows_of
+from postwarden.models.text.tokens import Tokens
 
 MOST_POSTS = 100_000
 _MOST_EDGES_A_POST = 20  # On average: the window holds fewer posts when they are long.

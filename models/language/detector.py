@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from models.arrays import Chars, Flags, Floats, Ints
-from models.jit import helper, kernel
-from models.language.fasttext import FastText
-from models.text.alphabet import FOLDS, SPACE, class_of, code_of, is_alphanumeric
-from models.text.normalise import learnt_code_points
-from models.text.patterns import hashtag_end, link_end, mention_end
-from models.text.tokens import passes
+from postwarden.models.arrays import Chars, Flags, Floats, Ints
+from postwarden.models.jit import helper, kernel
+from postwarden.models.language.fasttext import FastText
+from postwarden.models.text.alphabet import FOLDS, SPACE, class_of, code_of, is_alphanumeric
+from postwarden.models.text.normalise import learnt_code_points
+from postwarden.models.text.patterns import hashtag_end, link_end, mention_end
+from postwarden.models.text.tokens import passes
 
 _SUPPORTED = ("en", "hi")
 # Of strangeness. The stranger a text's words, the less sure the detector need be.

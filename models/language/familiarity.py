@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.jit import kernel
-from models.text.lexicon import HINDI, HINDI_WORD, PROFANITY, RARITY, are_rude, is_plain_word
-from models.text.scan import HASHTAG_WORD, SIGN, WORD
-from models.text.subset import of_posts
-from models.text.tokens import Tokens
-from models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.jit import kernel
+from postwarden.models.text.lexicon import HINDI, HINDI_WORD, PROFANITY, RARITY, are_rude, is_plain_word
+from postwarden.models.text.scan import HASHTAG_WORD, SIGN, WORD
+from postwarden.models.text.subset import of_posts
+from postwarden.models.text.tokens import Tokens
+from postwarden.models.text.words import CAPITALS, FIRST_OFFSET, LAST_OFFSET, LENGTH, SPAN_KIND
 
 _UNKNOWN_RARITY, _NEUTRAL_RARITY, _NINE = 16.0, 10.0, ord("9")
 _HINDI_WEIGHT = 5.0  # The detector knows no Hinglish, so our own Hindi words count against it.

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Bytes, Floats, Hashes, Ints
-from models.features.bags import Bags, sum_bags
-from models.jit import helper, kernel
-from models.language.ftz import read_ftz
-from models.matmul import dot
-from models.text.hashing import hash_of
-from models.text.lexicon import TRAITS, Lexicon, build_lexicon, row_of
+from postwarden.models.arrays import Bytes, Floats, Hashes, Ints
+from postwarden.models.features.bags import Bags, sum_bags
+from postwarden.models.jit import helper, kernel
+from postwarden.models.language.ftz import read_ftz
+from postwarden.models.matmul import dot
+from postwarden.models.text.hashing import hash_of
+from postwarden.models.text.lexicon import TRAITS, Lexicon, build_lexicon, row_of
 
 _SPACE, _LINE_FEED, _OPENING, _CLOSING = b" \n<>"
 _END_OF_LINE = 0  # The row of the word that stands for it.

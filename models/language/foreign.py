@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from models.arrays import Floats
-from models.ensemble import HINDI_MARGIN, Ensemble, Scored
-from models.features.hand import HINDI_EVIDENCE, hand_features
-from models.language.detector import DOUBTFUL, foreign_languages, is_certainly
-from models.language.familiarity import Stretch, familiar_stretches, strangeness
-from models.passages import OUT_OF_CONTEXT, with_odds_divided, worst_of
-from models.tasks import COLUMN
-from models.text.subset import of_posts
-from models.text.tokens import Tokens, tokenise
+from postwarden.models.arrays import Floats
+from postwarden.models.ensemble import HINDI_MARGIN, Ensemble, Scored
+from postwarden.models.features.hand import HINDI_EVIDENCE, hand_features
+from postwarden.models.language.detector import DOUBTFUL, foreign_languages, is_certainly
+from postwarden.models.language.familiarity import Stretch, familiar_stretches, strangeness
+from postwarden.models.passages import OUT_OF_CONTEXT, with_odds_divided, worst_of
+from postwarden.models.tasks import COLUMN
+from postwarden.models.text.subset import of_posts
+from postwarden.models.text.tokens import Tokens, tokenise
 
 _ABUSIVE, _BLATANT = 0.8, 0.9  # Of toxicity.
 _LONG = 200  # Characters.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Bytes, Floats, Ints
+from postwarden.models.arrays import Bytes, Floats, Ints
 
 _ENTRY = re.compile(rb"([^\0]*)\0(.{8}).", re.DOTALL)  # A word or label, its count, and which of the two it is.
 _CENTROIDS = 256

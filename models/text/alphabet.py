@@ -7,9 +7,9 @@ import unicodedata
 
 import numpy as np
 
-from models.arrays import Chars
-from models.jit import helper
-from models.text.lookalikes import plain_letter
+from postwarden.models.arrays import Chars
+from postwarden.models.jit import helper
+from postwarden.models.text.lookalikes import plain_letter
 
 SPACE, LETTER, DIGIT, SYMBOL, INVISIBLE = 1, 2, 3, 4, 5
 LONGEST_FOLD = 4

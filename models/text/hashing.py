@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from models.arrays import Bytes, Chars
-from models.jit import helper
-from models.text.alphabet import code_of
+from postwarden.models.arrays import Bytes, Chars
+from postwarden.models.jit import helper
+from postwarden.models.text.alphabet import code_of
 
 SEED = np.uint64(0xCBF29CE484222325)
 _PRIME = np.uint64(0x100000001B3)

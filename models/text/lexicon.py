@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Bytes, Chars, Floats, Hashes, Ints
-from models.jit import helper, kernel
-from models.text.hashing import bucket_of, hash_of
+from postwarden.models.arrays import Bytes, Chars, Floats, Hashes, Ints
+from postwarden.models.jit import helper, kernel
+from postwarden.models.text.hashing import bucket_of, hash_of
 
 # Columns of a word's traits. An unknown word has zeros.
 RARITY = 0  # Minus the log of its share of the words, in the language and script that use it most. Zero if unknown.

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Ints
-from models.jit import kernel
-from models.matmul import aligned_empty
-from models.text.words import Words, find_or_keep
+from postwarden.models.arrays import Ints
+from postwarden.models.jit import kernel
+from postwarden.models.matmul import aligned_empty
+from postwarden.models.text.words import Words, find_or_keep
 
 _MOST_WORDS, _LETTERS_A_WORD = 1 << 15, 10
 _WORDS_A_STEP = 512  # So that the work stays in cache.

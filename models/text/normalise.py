@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Chars, Ints
-from models.jit import kernel
-from models.text import alphabet
-from models.text.alphabet import INVISIBLE, LONGEST_FOLD, class_of
+from postwarden.models.arrays import Chars, Ints
+from postwarden.models.jit import kernel
+from postwarden.models.text import alphabet
+from postwarden.models.text.alphabet import INVISIBLE, LONGEST_FOLD, class_of
 
 # Bounded, as html.unescape raises on a very long number. Scraped posts are often escaped twice.
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z][a-zA-Z0-9]{1,31};)")

@@ -1,7 +1,7 @@
 """Passages as strings again, for libraries that take nothing else. Disguises stay undone, and hashtags split."""
 
-from models.text.scan import SIGN
-from models.text.tokens import Tokens
+from postwarden.models.text.scan import SIGN
+from postwarden.models.text.tokens import Tokens
 
 
 def spaced_texts(tokens: Tokens) -> list[str]:

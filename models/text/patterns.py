@@ -3,9 +3,9 @@
 They do the work of regular expressions, which would cost more than the rest of the text pipeline together.
 """
 
-from models.arrays import Chars
-from models.jit import helper
-from models.text.alphabet import LETTER, class_of, code_of, is_alphanumeric, is_capital
+from postwarden.models.arrays import Chars
+from postwarden.models.jit import helper
+from postwarden.models.text.alphabet import LETTER, class_of, code_of, is_alphanumeric, is_capital
 
 LONGEST_WORD = 32
 _ASIAN_SCRIPTS = 0x900  # From Devanagari on. A word ends where they begin, as some of them leave no spaces.

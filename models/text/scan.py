@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from models.arrays import Chars, Ints
-from models.jit import helper, kernel
-from models.text.alphabet import SPACE, class_of, is_alphanumeric
-from models.text.lexicon import Lexicon
-from models.text.patterns import hashtag_end, hashtag_run_end, link_end, mention_end, symbol_end, word_end
-from models.text.segment import LONGEST_RUN, Parts, room_for_parts, segment
+from postwarden.models.arrays import Chars, Ints
+from postwarden.models.jit import helper, kernel
+from postwarden.models.text.alphabet import SPACE, class_of, is_alphanumeric
+from postwarden.models.text.lexicon import Lexicon
+from postwarden.models.text.patterns import hashtag_end, hashtag_run_end, link_end, mention_end, symbol_end, word_end
+from postwarden.models.text.segment import LONGEST_RUN, Parts, room_for_parts, segment
 
 START, END, KIND = range(3)  # Columns of a span.
 WORD, SIGN, LINK, MENTION, HASH_SIGN, HASHTAG_WORD = range(6)  # Kinds of span.

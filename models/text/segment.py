@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Chars, Floats, Ints
-from models.jit import allocator, routine
-from models.text.alphabet import code_of, is_capital, is_mark
-from models.text.hashing import SEED, extend
-from models.text.lexicon import RARITY, Lexicon, row_of
+from postwarden.models.arrays import Chars, Floats, Ints
+from postwarden.models.jit import allocator, routine
+from postwarden.models.text.alphabet import code_of, is_capital, is_mark
+from postwarden.models.text.hashing import SEED, extend
+from postwarden.models.text.lexicon import RARITY, Lexicon, row_of
 
 LONGEST_RUN = 256
 _LONGEST_PART = 20

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from models.arrays import Flags, Ints
-from models.features.bags import Bags, pack_bags
-from models.jit import kernel
-from models.text.tokens import Tokens
-from models.text.words import Words
+from postwarden.models.arrays import Flags, Ints
+from postwarden.models.features.bags import Bags, pack_bags
+from postwarden.models.jit import kernel
+from postwarden.models.text.tokens import Tokens
+from postwarden.models.text.words import Words
 
 
 def of_posts(tokens: Tokens, is_kept: Flags) -> Tokens:

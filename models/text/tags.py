@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Chars, Flags, Hashes, Ints
-from models.jit import helper, kernel
-from models.text.alphabet import CODE_BITS, LETTER, class_of
-from models.text.hashing import hash_of
-from models.text.lexicon import Lexicon, is_hostile, is_plain_word, rarity_of
-from models.text.patterns import hashtag_end
-from models.text.scan import END, HASH_SIGN, HASHTAG_WORD, KIND, START
+from postwarden.models.arrays import Chars, Flags, Hashes, Ints
+from postwarden.models.jit import helper, kernel
+from postwarden.models.text.alphabet import CODE_BITS, LETTER, class_of
+from postwarden.models.text.hashing import hash_of
+from postwarden.models.text.lexicon import Lexicon, is_hostile, is_plain_word, rarity_of
+from postwarden.models.text.patterns import hashtag_end
+from postwarden.models.text.scan import END, HASH_SIGN, HASHTAG_WORD, KIND, START
 
 MOST_TAGS_A_POST = 32
 LONGEST_TAG = 100

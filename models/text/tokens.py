@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Hashes, Ints
-from models.jit import kernel
-from models.text.disguises.unmask import unmask
-from models.text.lexicon import Lexicon, traits_of
-from models.text.normalise import normalise
-from models.text.scan import scan
-from models.text.tags import Tags, find_tags
-from models.text.words import Words, number_words
+from postwarden.models.arrays import Floats, Hashes, Ints
+from postwarden.models.jit import kernel
+from postwarden.models.text.disguises.unmask import unmask
+from postwarden.models.text.lexicon import Lexicon, traits_of
+from postwarden.models.text.normalise import normalise
+from postwarden.models.text.scan import scan
+from postwarden.models.text.tags import Tags, find_tags
+from postwarden.models.text.words import Words, number_words
 
 # The members learnt from texts of up to about this many tokens. A longer post is read as overlapping passages.
 PASSAGE_TOKENS = 160

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Chars, Hashes, Ints
-from models.jit import helper, kernel
-from models.text.alphabet import DIGIT, class_of, code_of, is_capital
-from models.text.disguises.page import Page
-from models.text.hashing import SEED, bucket_of, extend, hash_of
-from models.text.normalise import code_points_of
-from models.text.scan import END, KIND, LINK, MENTION, START
+from postwarden.models.arrays import Chars, Hashes, Ints
+from postwarden.models.jit import helper, kernel
+from postwarden.models.text.alphabet import DIGIT, class_of, code_of, is_capital
+from postwarden.models.text.disguises.page import Page
+from postwarden.models.text.hashing import SEED, bucket_of, extend, hash_of
+from postwarden.models.text.normalise import code_points_of
+from postwarden.models.text.scan import END, KIND, LINK, MENTION, START
 
 LINK_WORD, MENTION_WORD = "url", "@user"
 _LINK_CODES, _MENTION_CODES = code_points_of(LINK_WORD), code_points_of(MENTION_WORD)

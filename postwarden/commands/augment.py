@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from models.errors import PostwardenError, SettingError
-from models.files.columns import Columns
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.files.columns import Columns
 from postwarden.options import Command, with_columns, with_settings
-from worker.refusals import Refusals
-from worker.settings import Settings, flag
+from postwarden.worker.refusals import Refusals
+from postwarden.worker.settings import Settings, flag
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +50,11 @@ def augment(
         raise click.UsageError("--out must end in .csv.")
     refusals = Refusals()
     try:
-        from models.device import choose_device
-        from training.augmenting.files import read_originals, write_translations
-        from training.augmenting.pipeline import back_translate, load_trips
-        from training.augmenting.routes import round_trips
-        from training.output import check_output
+        from postwarden.models.device import choose_device
+        from postwarden.training.augmenting.files import read_originals, write_translations
+        from postwarden.training.augmenting.pipeline import back_translate, load_trips
+        from postwarden.training.augmenting.routes import round_trips
+        from postwarden.training.output import check_output
 
         check_output(out, [file])
         routes = round_trips(language, via.replace(",", " ").split())

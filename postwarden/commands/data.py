@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from models.errors import PostwardenError, SettingError
+from postwarden.models.errors import PostwardenError, SettingError
 
 _say = partial(click.echo, err=True)
 
 
 def _complete_name(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
-    from training.fetching.sets import choose_sets
+    from postwarden.training.fetching.sets import choose_sets
 
     return [each.name for each in choose_sets(()) if each.name.startswith(typed)]
 
@@ -28,7 +28,7 @@ def data() -> None:
 @_with_set_names
 def list_sets(names: tuple[str, ...]) -> None:
     """Show each set's credit, licence and addresses. Downloads nothing."""
-    from training.fetching.sets import choose_sets
+    from postwarden.training.fetching.sets import choose_sets
 
     for each in choose_sets(names):
         click.echo("\n".join([each.notice(), *(f"  {file.address(None)}" for file in each.files), ""]))
@@ -49,8 +49,8 @@ def fetch(names: tuple[str, ...], out: Path, mirror: str | None) -> None:
 
     The licences are shown first. Some allow no commercial use: `postwarden data list` shows them without downloading.
     """
-    from training.fetching import download
-    from training.fetching.sets import choose_sets
+    from postwarden.training.fetching import download
+    from postwarden.training.fetching.sets import choose_sets
 
     sets = choose_sets(names)
     if mirror:
@@ -86,9 +86,9 @@ def fetch(names: tuple[str, ...], out: Path, mirror: str | None) -> None:
 )
 def texts(folder: Path, out: Path) -> None:
     """Gather the sets' texts, less dev and test, for `postwarden teach` to label."""
-    from training.augmenting.table import write_table
-    from training.fetching.texts import NAMES, gather_texts
-    from training.teaching.files import Text
+    from postwarden.training.augmenting.table import write_table
+    from postwarden.training.fetching.texts import NAMES, gather_texts
+    from postwarden.training.teaching.files import Text
 
     paths = [out / name for name in NAMES]
     if taken := [path for path in paths if path.exists()]:

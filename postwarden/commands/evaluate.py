@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from models.errors import SettingError
-from models.files.columns import Columns
+from postwarden.models.errors import SettingError
+from postwarden.models.files.columns import Columns
 from postwarden.options import with_columns, with_settings
-from worker.progress import progress_bar
-from worker.refusals import Refusals
-from worker.settings import Settings
+from postwarden.worker.progress import progress_bar
+from postwarden.worker.refusals import Refusals
+from postwarden.worker.settings import Settings
 
 if TYPE_CHECKING:
-    from training.comparison import Change
-    from training.labelled import Labelled
+    from postwarden.training.comparison import Change
+    from postwarden.training.labelled import Labelled
 
 log = logging.getLogger(__name__)
 
@@ -61,8 +61,8 @@ def evaluate(
     models: tuple[str, ...],
 ) -> None:
     """Score a bundle and its policy on labelled files, or compare two bundles."""
-    from training.labelled import read_labelled
-    from training.output import check_output
+    from postwarden.training.labelled import read_labelled
+    from postwarden.training.output import check_output
 
     if len(models) > 2:
         raise SettingError("--model can be given twice at most: compare each of the others with one of them in turn")
@@ -84,11 +84,11 @@ def evaluate(
 
 
 def _score(settings: Settings, files: _Files, as_json: bool, report: Path | None) -> None:
-    from models.classifier import Classifier
-    from training.evaluation import judge
-    from training.outcome import classify_labelled
-    from training.output import write_whole
-    from training.report import describe
+    from postwarden.models.classifier import Classifier
+    from postwarden.training.evaluation import judge
+    from postwarden.training.outcome import classify_labelled
+    from postwarden.training.output import write_whole
+    from postwarden.training.report import describe
 
     classifier = Classifier(settings.model, settings.device, settings.policy)
     results = []
@@ -103,8 +103,8 @@ def _score(settings: Settings, files: _Files, as_json: bool, report: Path | None
         else:
             click.echo("\n".join(describe(f"{name} ({classifier.model})", result)))
     if report:
-        from training.fairness import measure_fairness
-        from training.page.render import render_page
+        from postwarden.training.fairness import measure_fairness
+        from postwarden.training.page.render import render_page
 
         page = render_page(classifier.model, classifier.policy.name, results, measure_fairness(classifier))
         write_whole(report, page.encode())
@@ -112,8 +112,8 @@ def _score(settings: Settings, files: _Files, as_json: bool, report: Path | None
 
 
 def _compare(settings: Settings, folders: list[Path | None], files: _Files, as_json: bool) -> None:
-    from models.classifier import Classifier
-    from training.comparison import compare_bundles, side_by_side
+    from postwarden.models.classifier import Classifier
+    from postwarden.training.comparison import compare_bundles, side_by_side
 
     a, b = (Classifier(folder, settings.device, settings.policy) for folder in folders)
     for name, rows in files:
@@ -127,7 +127,7 @@ def _compare(settings: Settings, folders: list[Path | None], files: _Files, as_j
 
 
 def _change_lines(changes: list[Change]) -> Iterator[str]:
-    from worker.output.terminal import without_codes
+    from postwarden.worker.output.terminal import without_codes
 
     for change in changes:
         labels = ", ".join(f"{name} {answer}" for name, answer in change.labels.items())

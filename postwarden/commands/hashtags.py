@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import click
 
-from models.errors import PostwardenError
+from postwarden.models.errors import PostwardenError
 from postwarden.options import CLUSTER, METRICS, with_settings
-from worker.settings import Settings
+from postwarden.worker.settings import Settings
 
 
 @click.group(
@@ -22,10 +22,10 @@ def hashtags(settings: Settings) -> None:
     if context.invoked_subcommand is None:
         import uvloop
 
-        from worker.metrics import serve_metrics
+        from postwarden.worker.metrics import serve_metrics
 
         health = serve_metrics(settings)  # Before the slow imports, so that a probe is answered on a busy node.
-        from worker.hashtags.app import run_learner
+        from postwarden.worker.hashtags.app import run_learner
 
         uvloop.run(run_learner(settings, health))
 
@@ -36,8 +36,8 @@ def hashtags(settings: Settings) -> None:
 @with_settings("redis_url", "model")
 def similar(settings: Settings, tag: str, count: int) -> None:
     """List a tag's nearest tags, from the bundle and Redis together, with their cosines."""
-    from worker.hashtags.similar import TagSearch
-    from worker.output.terminal import without_codes
+    from postwarden.worker.hashtags.similar import TagSearch
+    from postwarden.worker.output.terminal import without_codes
 
     before = click.get_current_context().obj  # The same flags may stand before `similar`.
     settings = replace(settings, redis_url=settings.redis_url or before.redis_url, model=settings.model or before.model)

@@ -14,13 +14,13 @@ from typing import cast
 
 import click
 
-from models.files.columns import Columns
+from postwarden.models.files.columns import Columns
 from postwarden.options import CLUSTER, METRICS, MODEL, with_columns, with_settings
-from worker.collector import collect_rarely
-from worker.files import Row, read_rows
-from worker.progress import progress_bar
-from worker.refusals import Refusals
-from worker.settings import Settings
+from postwarden.worker.collector import collect_rarely
+from postwarden.worker.files import Row, read_rows
+from postwarden.worker.progress import progress_bar
+from postwarden.worker.refusals import Refusals
+from postwarden.worker.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -46,13 +46,13 @@ def run(settings: Settings) -> None:
     import uvloop
 
     if settings.processes > 1:
-        from worker.supervisor import run_workers
+        from postwarden.worker.supervisor import run_workers
 
         return uvloop.run(run_workers(settings))
-    from worker.metrics import serve_metrics
+    from postwarden.worker.metrics import serve_metrics
 
     health = serve_metrics(settings)  # Before the slow imports, so that a probe is answered on a busy node.
-    from worker.kafka.run import run_worker
+    from postwarden.worker.kafka.run import run_worker
 
     return uvloop.run(run_worker(settings, health))
 
@@ -90,8 +90,8 @@ def classify(
     output_format = output_format or ("text" if text is not None and on_terminal else "jsonl")
     file = file or cast(BufferedIOBase, sys.stdin.buffer)
     with _reading(file, columns, settings, refusals, has_bar=text is None and not on_terminal) as batches:
-        from worker.classify import classify_rows
-        from worker.labelling import load_classifier
+        from postwarden.worker.classify import classify_rows
+        from postwarden.worker.labelling import load_classifier
 
         classifier = load_classifier(settings)
         collect_rarely()
@@ -112,7 +112,7 @@ def publish(settings: Settings, columns: Columns, file: BufferedIOBase) -> None:
 
     FILE is any that `classify` reads, or - for standard input.
     """
-    from worker.kafka import publish
+    from postwarden.worker.kafka import publish
 
     refusals = Refusals()
     with _reading(file, columns, settings, refusals) as batches:
@@ -129,7 +129,7 @@ def tail(settings: Settings, only_new: bool, count: int | None) -> None:
     """Print the verdict topic, and follow it."""
     import uvloop
 
-    from worker.kafka import tail
+    from postwarden.worker.kafka import tail
 
     with suppress(KeyboardInterrupt):
         uvloop.run(tail.tail(settings, only_new, count, sys.stdout.buffer))
@@ -141,7 +141,7 @@ def replay(settings: Settings) -> None:
     """Send dead letters to the input topic again, once each."""
     import uvloop
 
-    from worker.kafka import replay
+    from postwarden.worker.kafka import replay
 
     uvloop.run(replay.replay(settings))
 

@@ -21,9 +21,9 @@ _PORT = click.IntRange(0, 65535)
 @click.option("--fetch-only", is_flag=True, help="Download Kafka if need be, and stop.")
 def stack(kafka_port: int, redis_port: int, folder: Path | None, fetch_only: bool) -> None:
     """Run Apache Kafka and Redis on loopback until stopped."""
-    from worker.local.processes import interrupt_on_termination
-    from worker.local.programs import kafka_class_path
-    from worker.local.stack import local_stack
+    from postwarden.worker.local.processes import interrupt_on_termination
+    from postwarden.worker.local.programs import kafka_class_path
+    from postwarden.worker.local.stack import local_stack
 
     if fetch_only:
         kafka_class_path()
@@ -46,8 +46,8 @@ def stack(kafka_port: int, redis_port: int, folder: Path | None, fetch_only: boo
 )
 def demo(rate: float) -> None:
     """Stream sample posts through a local stack, and watch the verdicts."""
-    from worker.local.demo import run_demo
-    from worker.local.processes import interrupt_on_termination
+    from postwarden.worker.local.demo import run_demo
+    from postwarden.worker.local.processes import interrupt_on_termination
 
     interrupt_on_termination()
     run_demo(rate)

@@ -15,6 +15,6 @@ def precompile(levels: tuple[str, ...]) -> None:
 
     Each start then loads the fastest ones that its CPU can run, and compiles nothing.
     """
-    from worker import precompile
+    from postwarden.worker import precompile
 
     precompile.precompile(levels)

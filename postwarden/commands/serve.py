@@ -3,7 +3,7 @@
 import click
 
 from postwarden.options import METRICS, MODEL, with_settings
-from worker.settings import Settings
+from postwarden.worker.settings import Settings
 
 
 @click.command(
@@ -18,6 +18,6 @@ def serve(settings: Settings) -> None:
     """
     import uvloop
 
-    from worker.http import server
+    from postwarden.worker.http import server
 
     uvloop.run(server.serve(settings))

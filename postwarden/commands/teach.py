@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
 from postwarden.options import with_settings
-from worker.settings import Settings
+from postwarden.worker.settings import Settings
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _COUNT, _AMOUNT = click.IntRange(min=1), click.FloatRange(0, 1000, min_open=True)
@@ -52,16 +52,16 @@ def teach(
         raise click.UsageError("There is nothing to learn from: give --data, --labelled or both.")
     if sources and not data:
         raise click.UsageError("--source chooses among the sets in --data: give that too.")
-    from models.device import choose_device
-    from training.teaching.files import output_paths, read_texts
-    from training.teaching.lessons import read_lessons
+    from postwarden.models.device import choose_device
+    from postwarden.training.teaching.files import output_paths, read_texts
+    from postwarden.training.teaching.lessons import read_lessons
 
     outputs = output_paths(texts, out, also_read=labelled)
     files = dict(zip(outputs, map(read_texts, texts), strict=True))
     lessons = read_lessons(data, sources, labelled, method["seed"])
     try:
-        from training.teaching import pipeline  # After the quick checks, as torch takes seconds to import.
-        from training.teaching.teacher import Method
+        from postwarden.training.teaching import pipeline  # After the quick checks, as torch takes seconds to import.
+        from postwarden.training.teaching.teacher import Method
     except ModuleNotFoundError as error:
         raise SettingError(
             f"teaching needs {error.name}: run `make setup`, or install postwarden with its teach extra"

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from models.errors import SettingError
-from models.files.columns import Columns
+from postwarden.models.errors import SettingError
+from postwarden.models.files.columns import Columns
 from postwarden.options import with_columns, with_settings
-from worker.refusals import Refusals
-from worker.settings import Settings, flag
+from postwarden.worker.refusals import Refusals
+from postwarden.worker.settings import Settings, flag
 
 if TYPE_CHECKING:
-    from training.adapting.recipe import AdaptRecipe
+    from postwarden.training.adapting.recipe import AdaptRecipe
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def train(
     takes --model (the bundle to start from) and --policy. The column flags are for a file of your own.
     """
     try:
-        from training.recipe_files import load_adapt_recipe
+        from postwarden.training.recipe_files import load_adapt_recipe
 
         if adapting := load_adapt_recipe(recipe):
             _refuse_flags(_FOR_TRAINING, recipe)
@@ -79,24 +79,24 @@ def _refuse_flags(names: tuple[str, ...], recipe: str) -> None:
 
 
 def _train(recipe: str, data: Path, out: Path, variant: str | None, vectors: Path | None, columns: Columns) -> None:
-    from training.recipe_files import load_recipe
+    from postwarden.training.recipe_files import load_recipe
 
     if not data.is_dir():
         raise SettingError(f"recipe {recipe} takes a folder as --data: for a file of decisions, give --recipe adapt")
     recipes = load_recipe(recipe, variant, vectors, columns)  # Before torch, which takes seconds to import.
-    from training import pipeline
+    from postwarden.training import pipeline
 
     log.info("Wrote %s to %s. Its README.md has the scores on dev", pipeline.train(recipes, data, out), out)
 
 
 def _adapt(recipe: AdaptRecipe, data: Path, out: Path, columns: Columns, settings: Settings) -> None:
-    from training.labelled import read_labelled
+    from postwarden.training.labelled import read_labelled
 
     if data.is_dir():
         raise SettingError(f"--data {data} is a folder: to adapt, give a file of labelled posts, such as decisions.csv")
     refusals = Refusals()
     labelled = read_labelled(data, columns, partial(refusals.add, file=click.format_filename(data)))
-    from training.adapting.pipeline import adapt
+    from postwarden.training.adapting.pipeline import adapt
 
     adaptation = adapt(recipe, labelled, out, settings.model, settings.policy)
     click.echo("\n".join(adaptation.findings()))

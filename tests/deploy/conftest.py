@@ -3,8 +3,8 @@ from http.client import HTTPConnection
 
 import pytest
 
-from worker.metrics import serve_metrics
-from worker.settings import Settings
+from postwarden.worker.metrics import serve_metrics
+from postwarden.worker.settings import Settings
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,8 @@ from pathlib import Path
 import yaml
 
 from postwarden.cli import postwarden
-from worker.kafka.run import _SECONDS_TO_FINISH
-from worker.settings import Settings
+from postwarden.worker.kafka.run import _SECONDS_TO_FINISH
+from postwarden.worker.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"

@@ -3,6 +3,7 @@ import tomllib
 
 import pytest
 
+from postwarden.worker.local.programs import KAFKA_VERSION
 from tests.deploy.deployment import (
     IMAGE_COMMAND,
     METRICS_PORT,
@@ -14,7 +15,6 @@ from tests.deploy.deployment import (
     run,
     settings_in_container,
 )
-from worker.local.programs import KAFKA_VERSION
 
 OURS = ["worker", "worker-gpu", "learner"]
 KAFKA = SERVICES["kafka"]

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from models.cpu_levels import LEVELS
+from postwarden.models.cpu_levels import LEVELS
+from postwarden.worker.local.stack import local_stack
 from tests.deploy.deployment import IMAGE_VARIABLES, ROOT, image
 from tests.helpers import SAMPLE_TEXTS, as_lines, assert_one_line_error, json_lines, postwarden
 from tests.integration.harness import Topics, wait_until
 from tests.worker.http.harness import serving
-from worker.local.stack import local_stack
 
 LEVEL = LEVELS[-1]  # Any machine can run it. Each further level would cost most of a minute.
 OTHER_CPU = f"""

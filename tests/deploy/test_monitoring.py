@@ -5,8 +5,8 @@ import pytest
 import yaml
 from prometheus_client.metrics import MetricWrapperBase
 
+from postwarden.worker import metrics
 from tests.deploy.deployment import DEPLOY, METRICS_PORT, SERVICES, run
-from worker import metrics
 
 MONITORING = DEPLOY / "monitoring"
 RULES = yaml.safe_load((MONITORING / "alerts.yml").read_text())["groups"][0]["rules"]

@@ -2,8 +2,8 @@ import uuid
 
 import pytest
 
+from postwarden.worker.local.stack import local_stack
 from tests.integration.harness import Topics
-from worker.local.stack import local_stack
 
 
 @pytest.fixture(scope="session")

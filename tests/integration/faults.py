@@ -10,9 +10,9 @@ from urllib.request import urlopen
 from aiokafka.errors import KafkaError
 from prometheus_client.parser import text_string_to_metric_families
 
+from postwarden.worker.local.processes import running
+from postwarden.worker.local.stack import local_stack
 from tests.integration.harness import free_port, wait_until
-from worker.local.processes import running
-from worker.local.stack import local_stack
 
 QUICK = ("--session-timeout=2", "--stall-timeout=8")
 # The broker then refuses any record that is not from the very millisecond in which it arrives.

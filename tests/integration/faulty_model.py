@@ -9,8 +9,8 @@ from unittest import mock
 
 from aiokafka import AIOKafkaConsumer
 
-from models.classifier import Classifier
 from postwarden.cli import main
+from postwarden.models.classifier import Classifier
 
 cues, classify, getmany = Path(sys.argv.pop(1)), Classifier.classify, AIOKafkaConsumer.getmany
 
@@ -36,6 +36,6 @@ async def getmany_or_stick(self, **options):
 
 
 # So that a topic which takes no record from the past refuses every one, however quickly it is sent.
-mock.patch("worker.kafka.sender.time", SimpleNamespace(time=lambda: time.time() - 1)).start()
+mock.patch("postwarden.worker.kafka.sender.time", SimpleNamespace(time=lambda: time.time() - 1)).start()
 Classifier.classify, AIOKafkaConsumer.getmany = classify_or_fail, getmany_or_stick
 main()

@@ -7,10 +7,10 @@ import trustme
 from aiokafka.protocol.admin import CreateAclsRequest
 from cryptography.hazmat.primitives import serialization
 
+from postwarden.worker.local.processes import running
+from postwarden.worker.local.programs import redis_server
+from postwarden.worker.local.stack import local_stack
 from tests.integration.harness import wait_until
-from worker.local.processes import running
-from worker.local.programs import redis_server
-from worker.local.stack import local_stack
 
 PASSWORD = "s3cret@/#"
 TOPIC, GROUP, READ, WRITE, DESCRIBE = 2, 3, 3, 4, 8  # Kafka's codes for resources and operations.

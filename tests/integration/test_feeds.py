@@ -3,14 +3,14 @@ from collections import defaultdict
 
 import pytest
 
+from postwarden.worker.hashtags.similar import TagSearch
+from postwarden.worker.settings import Settings
 from tests.feeds import jetstream, mastodon, pictures, poll, status, uri, webhook
 from tests.helpers import as_lines, assert_one_line_error
 from tests.integration.faults import Replica
 from tests.integration.harness import free_port, wait_until
 from tests.integration.test_learner import metric, wait_until_learnt
 from tests.tagged import FRIENDLY
-from worker.hashtags.similar import TagSearch
-from worker.settings import Settings
 
 
 def histories(topics):

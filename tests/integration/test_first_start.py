@@ -5,7 +5,7 @@ import sys
 import psutil
 import pytest
 
-from models.jit import _CACHE
+from postwarden.models.jit import _CACHE
 from tests.helpers import json_lines
 from tests.integration.harness import free_port, publish_posts, wait_until
 

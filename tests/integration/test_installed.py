@@ -15,7 +15,7 @@ from tests.helpers import SAMPLE_TEXTS, assert_one_line_error, json_lines
 from tests.integration.harness import post
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = ("models", "postwarden", "training", "worker")
+USERS_PACKAGES = ("models", "training", "worker")
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 INSULT = "you are a total moron"
 
@@ -27,7 +27,7 @@ def succeed(*command, **options):
 
 
 def package_files(folder):
-    paths = (path for package in PACKAGES for path in (folder / package).rglob("*"))
+    paths = (folder / "postwarden").rglob("*", recurse_symlinks=True)
     kept = (path for path in paths if path.is_file() and "__pycache__" not in path.parts and path.name[0] != ".")
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in kept}
 
@@ -56,7 +56,7 @@ def prefix(wheel, tmp_path_factory):
 
 @pytest.fixture
 def installed(prefix, tmp_path, monkeypatch):
-    for package in PACKAGES:
+    for package in USERS_PACKAGES:
         (tmp_path / package).mkdir()
         (tmp_path / package / "__init__.py").write_text("raise SystemExit('the user\\'s own package was imported')")
     monkeypatch.chdir(tmp_path)
@@ -69,12 +69,13 @@ def installed(prefix, tmp_path, monkeypatch):
 def test_the_wheel_has_every_file_of_the_packages_and_no_other(packed):
     assert packed.keys() == package_files(ROOT).keys()
     assert {
-        "models/default/gru.safetensors",
-        "models/policy.toml",
-        "training/fetching/sets.toml",
-        "training/page/page.html",
-        "training/recipes/default.toml",
-        "worker/local/sample_posts.txt",
+        "postwarden/models/default/gru.safetensors",
+        "postwarden/models/policy.toml",
+        "postwarden/training/fetching/sets.toml",
+        "postwarden/training/page/page.html",
+        "postwarden/training/recipes/default.toml",
+        "postwarden/worker/local/sample_posts.txt",
+        "postwarden/py.typed",
     } <= packed.keys()
 
 
@@ -98,6 +99,11 @@ def test_classify_needs_no_torch_and_has_the_packaged_bundle(installed, prefix, 
     assert "moron" in [INSULT[span["start"] : span["end"]] for span in verdict["spans"]]
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     assert succeed(installed, "--version") == f"postwarden, version {version}\n"
+
+
+def test_the_api_works_beside_the_users_own_models(installed, prefix):
+    script = f"import postwarden; print(postwarden.load().classify({INSULT!r}).action)"
+    assert succeed(prefix / "bin/python", "-c", script) == "block\n"
 
 
 def test_the_worker_labels_posts(installed, topics):

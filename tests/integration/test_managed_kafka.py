@@ -5,11 +5,11 @@ import uuid
 
 import pytest
 
+from postwarden.worker.kafka import cluster
+from postwarden.worker.local.stack import local_stack
+from postwarden.worker.settings import Settings
 from tests.helpers import assert_one_line_error
 from tests.integration.harness import Topics, labelled_ids, publish_posts
-from worker.kafka import cluster
-from worker.local.stack import local_stack
-from worker.settings import Settings
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_the_dead_letter_topic_is_made_even_if_its_limit_is_refused(topics, monk
 
 
 def test_every_client_gives_up_an_idle_connection_before_event_hubs_does(tmp_path):
-    from worker.hashtags.app import _build_app
+    from postwarden.worker.hashtags.app import _build_app
 
     options, faust = cluster.client_options(Settings()), _build_app(Settings(), None, str(tmp_path)).conf
     for name in ("connections_max_idle_ms", "metadata_max_age_ms"):

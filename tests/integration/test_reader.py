@@ -1,10 +1,10 @@
 import asyncio
 
+from postwarden.worker.kafka.cluster import ensure_topics
+from postwarden.worker.kafka.consumer import GroupConsumer
+from postwarden.worker.kafka.reader import Reader
+from postwarden.worker.settings import Settings
 from tests.integration.harness import publish_many
-from worker.kafka.cluster import ensure_topics
-from worker.kafka.consumer import GroupConsumer
-from worker.kafka.reader import Reader
-from worker.settings import Settings
 
 
 def read(topics, between):

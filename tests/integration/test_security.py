@@ -7,16 +7,16 @@ from urllib.parse import quote
 import pytest
 import uvloop
 
-from models.errors import PostwardenError
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.hashtags.similar import TagSearch
+from postwarden.worker.kafka.cluster import ensure_topics, explained_errors, open_admin
+from postwarden.worker.local.stack import kafka_node
+from postwarden.worker.settings import Settings
 from tests.helpers import as_lines, assert_one_line_error, json_lines
 from tests.integration import secured
 from tests.integration.harness import Topics, wait_until
 from tests.integration.secured import DESCRIBE, GROUP, PASSWORD, READ, TOPIC, WRITE, allow
 from tests.tagged import FRIENDLY, with_tag
-from worker.hashtags.similar import TagSearch
-from worker.kafka.cluster import ensure_topics, explained_errors, open_admin
-from worker.local.stack import kafka_node
-from worker.settings import Settings
 
 POSTS = as_lines({"text": text} for text in with_tag(FRIENDLY, "vorpx"))
 TLS = {"security_protocol": "ssl", "ssl_ca_file": "ca.pem"}

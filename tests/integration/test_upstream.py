@@ -7,17 +7,17 @@ import uuid
 import pytest
 from aiokafka import AIOKafkaProducer
 
-from models.errors import PostwardenError
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.files import Row
+from postwarden.worker.hashtags.similar import TagSearch
+from postwarden.worker.kafka import publish as publishing
+from postwarden.worker.local.stack import local_stack
+from postwarden.worker.posts import decode_post
+from postwarden.worker.settings import Settings
 from tests.integration.harness import Topics, free_port, wait_until
 from tests.integration.secured import reserved_port
 from tests.integration.test_learner import metric, probe, publish, wait_until_learnt
 from tests.tagged import FRIENDLY, with_tag
-from worker.files import Row
-from worker.hashtags.similar import TagSearch
-from worker.kafka import publish as publishing
-from worker.local.stack import local_stack
-from worker.posts import decode_post
-from worker.settings import Settings
 
 
 def tagged(tag):

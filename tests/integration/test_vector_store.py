@@ -9,12 +9,12 @@ import pytest
 from prometheus_client import REGISTRY
 from redis import Redis, RedisError
 
+from postwarden.worker.hashtags import cache as cache_module
+from postwarden.worker.hashtags.cache import VectorCache
+from postwarden.worker.hashtags.store import SECONDS_TO_LIVE, VectorStore
+from postwarden.worker.local.processes import running
+from postwarden.worker.local.programs import redis_server
 from tests.integration.harness import free_port, wait_until
-from worker.hashtags import cache as cache_module
-from worker.hashtags.cache import VectorCache
-from worker.hashtags.store import SECONDS_TO_LIVE, VectorStore
-from worker.local.processes import running
-from worker.local.programs import redis_server
 
 TAGS = np.uint64([1, 2, 2**64 - 1])
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from models.bundle import CARD, FORMAT, MANIFEST, PACKAGED, POLICY, load_bundle, save_bundle
-from models.classifier import Classifier
-from models.errors import SettingError
+from postwarden.models.bundle import CARD, FORMAT, MANIFEST, PACKAGED, POLICY, load_bundle, save_bundle
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import SettingError
 
 FILES = sorted(path.name for path in PACKAGED.iterdir() if path.name not in (CARD, MANIFEST))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.verdicts import actions, flagged, plain_probes
-from training.fairness import measure_fairness, pooled
+from postwarden.training.fairness import measure_fairness, pooled
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
 EXPECTED = {

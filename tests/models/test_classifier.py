@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.classifier import Classifier
-from models.errors import SettingError
-from models.gru.cpu import CpuGru
-from models.options import GruOptions
-from models.tasks import COLUMN
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import SettingError
+from postwarden.models.gru.cpu import CpuGru
+from postwarden.models.options import GruOptions
+from postwarden.models.tasks import COLUMN
 from tests.helpers import SAMPLE_TEXTS
 
 FILLER = "The library opens at nine and the garden is lovely in spring. "

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from benchmarks.disguises import DISGUISES
 from benchmarks.verdicts import flagged, plain_probes
-from models.text.tokens import tokenise
-from models.text.words import FIRST_OFFSET, LAST_OFFSET
+from postwarden.models.text.tokens import tokenise
+from postwarden.models.text.words import FIRST_OFFSET, LAST_OFFSET
 from tests.helpers import SAMPLE_TEXTS
 
 PIECES = ["a", "i", "d", "o", "t", "s", " ", ".", "-", "_", "1", "0", "@", "$", "!", "*", "'", "#", "क", "ी", "्", "you"]

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from models.features.bags import Bags, pack_bags, sum_bags
-from models.features.hand import FEATURES, hand_features
-from models.features.ngrams import char_ngrams, word_ngrams
-from models.text.lexicon import empty_lexicon
-from models.text.tokens import tokenise
+from postwarden.models.features.bags import Bags, pack_bags, sum_bags
+from postwarden.models.features.hand import FEATURES, hand_features
+from postwarden.models.features.ngrams import char_ngrams, word_ngrams
+from postwarden.models.text.lexicon import empty_lexicon
+from postwarden.models.text.tokens import tokenise
 
 BUCKETS = 1 << 30
 

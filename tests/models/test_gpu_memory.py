@@ -11,20 +11,20 @@ from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 from transformers import BertConfig, BertModel
 
-from models.arrays import as_tensor, grouped
-from models.classifier import Classifier
-from models.gru import torch_gru
-from models.gru.context import ContextEncoder
-from models.gru.inputs import Reader
-from models.gru.network import GruNetwork
-from models.gru.tables import stored, weights_of
-from models.gru.torch_gru import TorchGru
-from models.members import Members
-from models.options import GruOptions
-from models.text.tokens import tokenise
+from postwarden.models.arrays import as_tensor, grouped
+from postwarden.models.classifier import Classifier
+from postwarden.models.gru import torch_gru
+from postwarden.models.gru.context import ContextEncoder
+from postwarden.models.gru.inputs import Reader
+from postwarden.models.gru.network import GruNetwork
+from postwarden.models.gru.tables import stored, weights_of
+from postwarden.models.gru.torch_gru import TorchGru
+from postwarden.models.members import Members
+from postwarden.models.options import GruOptions
+from postwarden.models.text.tokens import tokenise
+from postwarden.worker.isolation import GuardedModel
+from postwarden.worker.posts import Post
 from tests.helpers import SAMPLE_TEXTS
-from worker.isolation import GuardedModel
-from worker.posts import Post
 
 TEXTS = SAMPLE_TEXTS[:8]
 FAILURES = [
@@ -71,9 +71,9 @@ class FakeGpu:
 
         monkeypatch.setattr(torch_gru, "TorchGru", OnFakeGpu)
         monkeypatch.setattr(torch.cuda, "empty_cache", empty_cache)
-        monkeypatch.setattr("models.device._has_driver", lambda: True)
-        monkeypatch.setattr("models.device._gpu_count", lambda: 1)
-        monkeypatch.setattr("models.gru.race._TOKENS_WORTH_A_GPU", 1)
+        monkeypatch.setattr("postwarden.models.device._has_driver", lambda: True)
+        monkeypatch.setattr("postwarden.models.device._gpu_count", lambda: 1)
+        monkeypatch.setattr("postwarden.models.gru.race._TOKENS_WORTH_A_GPU", 1)
 
     def assert_given_up_once(self, caplog):
         assert self.alive_when_emptied == [False]
@@ -87,7 +87,9 @@ def test_auto_redoes_a_batch_on_the_cpu_and_loses_no_post(classifier, monkeypatc
     gpu = FakeGpu(monkeypatch, stage, error, good_batches)
     # Only the CPU's turns take time, so the GPU wins the trials.
     calls = iter(range(10**6))
-    monkeypatch.setattr("models.gru.race.Quicker.__init__.__defaults__", (lambda: next(calls) - gpu.batches,))
+    monkeypatch.setattr(
+        "postwarden.models.gru.race.Quicker.__init__.__defaults__", (lambda: next(calls) - gpu.batches,)
+    )
     model, posts = GuardedModel(Classifier(), most_failures=1), [Post(None, text, None) for text in TEXTS]
     expected = classifier.classify(TEXTS).as_dicts()
     for _ in range(12):
@@ -142,7 +144,7 @@ def test_the_context_encoder_reads_a_bounded_number_of_pieces_at_once(bundle, mo
     encoder = ContextEncoder({"about": as_tensor(about), **grouped("weights", weights_of(BertModel(config)))}, "cpu")
     pad = Reader(GruOptions(width=4, units=2), context=encoder).padder(long_posts(bundle), torch.device("cpu"))
     together, sizes = pad(np.arange(20)).contexts, []
-    monkeypatch.setattr("models.gru.context._PIECES_A_CALL", 500)
+    monkeypatch.setattr("postwarden.models.gru.context._PIECES_A_CALL", 500)
     encoder._encoder.register_forward_pre_hook(lambda _, inputs: sizes.append(inputs[0].numel()))
     torch.testing.assert_close(pad(np.arange(20)).contexts, together, atol=0.01, rtol=0)
     assert max(sizes) <= 500 < sum(sizes)

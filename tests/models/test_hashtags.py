@@ -3,14 +3,14 @@ import re
 import numpy as np
 import pytest
 
-from models.classifier import Classifier
-from models.hashtags.graph import build_graph, walks_from
-from models.hashtags.learner import Learner
-from models.hashtags.member import post_vectors
-from models.hashtags.space import unit
-from models.tasks import COLUMN
-from models.text.tags import MOST_TAGS_A_POST
-from models.text.tokens import tokenise
+from postwarden.models.classifier import Classifier
+from postwarden.models.hashtags.graph import build_graph, walks_from
+from postwarden.models.hashtags.learner import Learner
+from postwarden.models.hashtags.member import post_vectors
+from postwarden.models.hashtags.space import unit
+from postwarden.models.tasks import COLUMN
+from postwarden.models.text.tags import MOST_TAGS_A_POST
+from postwarden.models.text.tokens import tokenise
 from tests.helpers import SAMPLE_TEXTS
 from tests.tagged import ABUSIVE, AMBIGUOUS, FRIENDLY, with_tag
 

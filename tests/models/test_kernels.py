@@ -10,19 +10,19 @@ import torch
 from numba import njit
 
 from benchmarks.verdicts import probe_lines
-from models.features.hand import hand_features
-from models.gru.cpu import CpuGru
-from models.gru.inputs import Reader
-from models.gru.network import GruNetwork
-from models.gru.tables import stored, weights_of
-from models.gru.torch_gru import TorchGru
-from models.language.detector import model_file
-from models.language.fasttext import FastText
-from models.matmul import WHOLE, apply, apply_into, dense, paired_dense
-from models.options import GruOptions
-from models.tasks import probabilities
-from models.text.tokens import tokenise
-from models.trees import parse_forest, raw_scores
+from postwarden.models.features.hand import hand_features
+from postwarden.models.gru.cpu import CpuGru
+from postwarden.models.gru.inputs import Reader
+from postwarden.models.gru.network import GruNetwork
+from postwarden.models.gru.tables import stored, weights_of
+from postwarden.models.gru.torch_gru import TorchGru
+from postwarden.models.language.detector import model_file
+from postwarden.models.language.fasttext import FastText
+from postwarden.models.matmul import WHOLE, apply, apply_into, dense, paired_dense
+from postwarden.models.options import GruOptions
+from postwarden.models.tasks import probabilities
+from postwarden.models.text.tokens import tokenise
+from postwarden.models.trees import parse_forest, raw_scores
 from tests.helpers import SAMPLE_TEXTS
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]

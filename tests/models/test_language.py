@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from benchmarks.verdicts import flagged, plain_probes, probe_lines
-from models.text.tokens import CHARACTERS_A_PASS
+from postwarden.models.text.tokens import CHARACTERS_A_PASS
 from tests.helpers import SAMPLE_TEXTS
 
 SPANISH = "Mañana vamos a comer con mis abuelos y después iremos todos juntos al parque cerca del río"

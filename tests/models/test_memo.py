@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from models.text.memo import WordMemo
-from models.text.tokens import tokenise
+from postwarden.models.text.memo import WordMemo
+from postwarden.models.text.tokens import tokenise
 from tests.helpers import SAMPLE_TEXTS
 
 

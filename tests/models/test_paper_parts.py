@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 import torch
 
-from models.features import groutar, risch_krestel
-from models.features.hand import hand_features
-from models.gru.inputs import Reader
-from models.gru.network import GruNetwork
-from models.gru.pooling import Pooler
-from models.options import GruOptions, Pooling
-from models.tasks import OFFENSE
-from models.text.passage_text import typed_tokens
-from models.text.tokens import tokenise
-from models.vote import vote
+from postwarden.models.features import groutar, risch_krestel
+from postwarden.models.features.hand import hand_features
+from postwarden.models.gru.inputs import Reader
+from postwarden.models.gru.network import GruNetwork
+from postwarden.models.gru.pooling import Pooler
+from postwarden.models.options import GruOptions, Pooling
+from postwarden.models.tasks import OFFENSE
+from postwarden.models.text.passage_text import typed_tokens
+from postwarden.models.text.tokens import tokenise
+from postwarden.models.vote import vote
 
 
 def test_typed_tokens_keep_capitals_and_runs_of_signs(bundle):

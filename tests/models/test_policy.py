@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from models.errors import SettingError
-from models.policy import policy_in_force
-from models.rules import PACKAGED
-from models.tasks import COLUMN
+from postwarden.models.errors import SettingError
+from postwarden.models.policy import policy_in_force
+from postwarden.models.rules import PACKAGED
+from postwarden.models.tasks import COLUMN
 
 
 def policy_of(tmp_path, text):

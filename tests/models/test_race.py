@@ -1,9 +1,9 @@
 import numpy as np
 
-from models.arrays import awaited
-from models.classifier import Classifier
-from models.gru.race import Quicker
-from models.text.tokens import tokenise
+from postwarden.models.arrays import awaited
+from postwarden.models.classifier import Classifier
+from postwarden.models.gru.race import Quicker
+from postwarden.models.text.tokens import tokenise
 from tests.helpers import SAMPLE_TEXTS
 
 
@@ -27,7 +27,7 @@ def test_each_size_of_batch_goes_to_the_device_that_was_quicker_for_it(bundle):
 
 
 def test_auto_stays_on_the_cpu_where_a_driver_has_no_gpu(classifier, monkeypatch):
-    monkeypatch.setattr("models.device._has_driver", lambda: True)
-    monkeypatch.setattr("models.device._gpu_count", lambda: 0)
-    monkeypatch.setattr("models.gru.race._TOKENS_WORTH_A_GPU", 1)
+    monkeypatch.setattr("postwarden.models.device._has_driver", lambda: True)
+    monkeypatch.setattr("postwarden.models.device._gpu_count", lambda: 0)
+    monkeypatch.setattr("postwarden.models.gru.race._TOKENS_WORTH_A_GPU", 1)
     assert Classifier().classify(SAMPLE_TEXTS).as_dicts() == classifier.classify(SAMPLE_TEXTS).as_dicts()

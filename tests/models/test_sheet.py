@@ -4,9 +4,9 @@ import numpy as np
 import orjson
 import pytest
 
-from models.sheet import Sheet, shown
-from models.tasks import OUTPUTS, TASKS
-from models.verdicts import Forms
+from postwarden.models.sheet import Sheet, shown
+from postwarden.models.tasks import OUTPUTS, TASKS
+from postwarden.models.verdicts import Forms
 
 SOME_TASKS = [tasks for count in (1, 2, 3) for tasks in combinations(TASKS, count)]
 

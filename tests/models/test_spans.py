@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.bundle import save_bundle
-from models.classifier import Classifier
-from models.errors import SettingError
+from postwarden.models.bundle import save_bundle
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import SettingError
 from tests.helpers import SAMPLE_TEXTS, json_lines, postwarden
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from models.classifier import Classifier
-from models.joined_text import JoinedText
+from postwarden.models.classifier import Classifier
+from postwarden.models.joined_text import JoinedText
 
 TERMS = """
 [terms]

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.text.lexicon import empty_lexicon
-from models.text.tokens import PASSAGE_OVERLAP, PASSAGE_TOKENS, tokenise
+from postwarden.models.text.lexicon import empty_lexicon
+from postwarden.models.text.tokens import PASSAGE_OVERLAP, PASSAGE_TOKENS, tokenise
 
 AWKWARD = st.text(st.characters() | st.sampled_from("#@&;:)'*_ aA1\u200b\u0301\ud83d\ufdfaकि"), max_size=60)
 

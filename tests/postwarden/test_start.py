@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from models.jit import _CACHE
+from postwarden.models.jit import _CACHE
 from tests.helpers import postwarden
 
 SCRIPT = """
 import sys
-from models.classifier import Classifier
+from postwarden.models.classifier import Classifier
 Classifier(device="cpu").classify(["#warm up", "Gracias por la ayuda, mis queridos amigos", "so it goes. " * 60])
 print(sorted({"scipy.linalg", "torch", "requests", "numba.np.arraymath"} & sys.modules.keys()))
 """
@@ -24,7 +24,11 @@ def test_a_start_after_the_first_loads_no_heavy_module():
 
 
 def test_compiling_is_announced_once_and_a_warm_start_is_silent(tmp_path):
-    shutil.copytree(_CACHE, tmp_path / _CACHE.name, ignore=shutil.ignore_patterns("models.questions", "models.stacker"))
+    shutil.copytree(
+        _CACHE,
+        tmp_path / _CACHE.name,
+        ignore=shutil.ignore_patterns("postwarden.models.questions", "postwarden.models.stacker"),
+    )
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     cold, warm = (postwarden("classify", "--text", "hello", env=environment) for _ in range(2))
     assert json.loads(cold.stderr)["message"].startswith("Compiling kernels")
@@ -33,7 +37,7 @@ def test_compiling_is_announced_once_and_a_warm_start_is_silent(tmp_path):
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 def test_a_damaged_kernel_cache_is_made_again(tmp_path, suffix):
-    script = "from models.text.lexicon import empty_lexicon; print(empty_lexicon().slots)"
+    script = "from postwarden.models.text.lexicon import empty_lexicon; print(empty_lexicon().slots)"
 
     def run():
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}

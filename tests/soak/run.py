@@ -9,11 +9,11 @@ from statistics import median
 import click
 import psutil
 
+from postwarden.worker.logs import start_logging
 from tests.integration.faults import own_broker
 from tests.integration.harness import Topics, wait_until
 from tests.soak.faults import Faults
 from tests.soak.stream import OUTPUT_LIMIT, feed, reckon
-from worker.logs import start_logging
 
 _MOST_GROWTH, _MOST_IDLE_MEGABYTES = 1.1, 2
 _CLEAN = ("one_three_one", "slow_batch", "broken_model")  # These may repeat nothing.

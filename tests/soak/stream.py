@@ -6,10 +6,10 @@ from collections import Counter
 
 import orjson
 
+from postwarden.worker.kafka.cluster import ensure_topics
+from postwarden.worker.kafka.sender import open_producer, send
+from postwarden.worker.settings import Settings
 from tests.helpers import SAMPLE_TEXTS
-from worker.kafka.cluster import ensure_topics
-from worker.kafka.sender import open_producer, send
-from worker.settings import Settings
 
 # One post in 20,000 is each of these, and must become a dead letter with that code.
 _EVERY = 20_000

@@ -9,8 +9,8 @@ from pathlib import Path
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from models.tasks import COLUMN
-from training.recipe_files import RECIPES
+from postwarden.models.tasks import COLUMN
+from postwarden.training.recipe_files import RECIPES
 
 RUDE, KIND = ("zorp", "blarg", "idiot"), ("plim", "fleem", "friend")
 POSTS = [

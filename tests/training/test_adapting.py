@@ -9,22 +9,22 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from models.bundle import PACKAGED, load_bundle, save_bundle
-from models.classifier import Classifier
-from models.ensemble import Ensemble
-from models.errors import PostwardenError, SettingError
-from models.tasks import COLUMN, OUTPUTS, probabilities
-from models.text.tokens import tokenise
+from postwarden.models.bundle import PACKAGED, load_bundle, save_bundle
+from postwarden.models.classifier import Classifier
+from postwarden.models.ensemble import Ensemble
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.tasks import COLUMN, OUTPUTS, probabilities
+from postwarden.models.text.tokens import tokenise
+from postwarden.training.adapting.card import Adaptation
+from postwarden.training.adapting.correction import Correction, corrected, read_inputs
+from postwarden.training.adapting.lessons import chances, gather_lessons
+from postwarden.training.adapting.pipeline import adapt
+from postwarden.training.adapting.regression import cross_entropy, logits_of
+from postwarden.training.adapting.split import usable, withhold
+from postwarden.training.comparison import Comparison, Figure
+from postwarden.training.labelled import from_rows
+from postwarden.training.recipe_files import RECIPES, load_adapt_recipe
 from tests.helpers import assert_one_line_error, postwarden
-from training.adapting.card import Adaptation
-from training.adapting.correction import Correction, corrected, read_inputs
-from training.adapting.lessons import chances, gather_lessons
-from training.adapting.pipeline import adapt
-from training.adapting.regression import cross_entropy, logits_of
-from training.adapting.split import usable, withhold
-from training.comparison import Comparison, Figure
-from training.labelled import from_rows
-from training.recipe_files import RECIPES, load_adapt_recipe
 
 THINGS = ["game", "film", "song", "match", "update", "recipe", "bike", "album", "thread", "book", "show", "garden"]
 OTHER_THINGS = ["concert", "laptop", "puzzle", "podcast"]

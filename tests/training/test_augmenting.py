@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.errors import PostwardenError, SettingError
-from models.files.columns import Columns
-from training.augmenting.files import read_originals, write_translations
-from training.augmenting.pipeline import Translation, back_translate
-from training.augmenting.routes import T5_PROMPT, Leg, round_trips
-from training.augmenting.sentences import peel, split_sentences, split_to_fit
-from training.labelled import read_labelled
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.files.columns import Columns
+from postwarden.training.augmenting.files import read_originals, write_translations
+from postwarden.training.augmenting.pipeline import Translation, back_translate
+from postwarden.training.augmenting.routes import T5_PROMPT, Leg, round_trips
+from postwarden.training.augmenting.sentences import peel, split_sentences, split_to_fit
+from postwarden.training.labelled import read_labelled
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from models.bundle import save_bundle
-from models.questions import QUESTIONS
-from models.stacker import Blend
-from models.tasks import AGGRESSION, COLUMN, OUTPUTS, TASKS
+from postwarden.models.bundle import save_bundle
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.stacker import Blend
+from postwarden.models.tasks import AGGRESSION, COLUMN, OUTPUTS, TASKS
+from postwarden.training.comparison import Change, compare_bundles, decisions, side_by_side
+from postwarden.training.evaluation import compare
+from postwarden.training.labelled import ANSWERS, from_rows
 from tests.helpers import assert_one_line_error, postwarden
-from training.comparison import Change, compare_bundles, decisions, side_by_side
-from training.evaluation import compare
-from training.labelled import ANSWERS, from_rows
 
 
 class Obedient:

@@ -10,14 +10,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from models.questions import QUESTIONS
-from models.tasks import OUTPUTS, TASKS
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.tasks import OUTPUTS, TASKS
+from postwarden.training.evaluation import evaluate, judge
+from postwarden.training.labelled import from_rows
+from postwarden.training.outcome import classify_labelled
+from postwarden.training.page.render import render_page
+from postwarden.training.report import describe
 from tests.helpers import assert_one_line_error, postwarden
-from training.evaluation import evaluate, judge
-from training.labelled import from_rows
-from training.outcome import classify_labelled
-from training.page.render import render_page
-from training.report import describe
 
 
 class Obedient:

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from training.fairness import GroupResult, Tally, measure_fairness, pooled
+from postwarden.training.fairness import GroupResult, Tally, measure_fairness, pooled
 
 PROBE = """
 language = "en"

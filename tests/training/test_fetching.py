@@ -12,10 +12,10 @@ import pytest
 from click.testing import CliRunner
 
 from postwarden.commands.data import data
+from postwarden.training.fetching import sets
+from postwarden.training.recipe_files import RECIPES
+from postwarden.training.teaching.files import output_paths, read_texts
 from tests.helpers import assert_one_line_error, postwarden
-from training.fetching import sets
-from training.recipe_files import RECIPES
-from training.teaching.files import output_paths, read_texts
 
 FILES = {"free/a.csv": b"text\nhello\n", "free/b.csv": b"text\r\nbye\r\n", "strict/c.txt": "नमस्ते\n".encode()}
 

@@ -3,10 +3,10 @@ import gzip
 import numpy as np
 import pytest
 
-from models.errors import PostwardenError
-from models.files.columns import Columns
-from models.tasks import OFFENSE
-from training.labelled import UNLABELLED, read_labelled, read_table
+from postwarden.models.errors import PostwardenError
+from postwarden.models.files.columns import Columns
+from postwarden.models.tasks import OFFENSE
+from postwarden.training.labelled import UNLABELLED, read_labelled, read_table
 
 
 @pytest.fixture

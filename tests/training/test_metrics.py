@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from training.bootstrap import f1_interval, mean_auc_interval
-from training.metrics import auc, aucs, calibration_error, confusion, macro_f1, macro_f1s, weighted_f1
+from postwarden.training.bootstrap import f1_interval, mean_auc_interval
+from postwarden.training.metrics import auc, aucs, calibration_error, confusion, macro_f1, macro_f1s, weighted_f1
 
 
 @pytest.mark.parametrize("seed", range(20))

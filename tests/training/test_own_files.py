@@ -2,13 +2,13 @@
 
 import pytest
 
-from models.classifier import Classifier
-from models.errors import PostwardenError, SettingError
-from models.files.columns import Columns
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.files.columns import Columns
+from postwarden.training.corpus import gather
+from postwarden.training.pipeline import train
+from postwarden.training.recipe_files import load_recipe
 from tests.training.made_up import POSTS, write_table
-from training.corpus import gather
-from training.pipeline import train
-from training.recipe_files import load_recipe
 
 RECIPE = """
 name = "own"

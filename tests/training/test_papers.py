@@ -7,23 +7,23 @@ import sys
 import numpy as np
 import pytest
 
-from models.arrays import within
-from models.bundle import load_bundle
-from models.classifier import Classifier
-from models.errors import PostwardenError, SettingError
-from models.gru.vectors import WordVectors
-from models.options import GruOptions
-from models.text.passage_text import spaced_texts
-from models.text.tokens import tokenise
+from postwarden.models.arrays import within
+from postwarden.models.bundle import load_bundle
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.gru.vectors import WordVectors
+from postwarden.models.options import GruOptions
+from postwarden.models.text.passage_text import spaced_texts
+from postwarden.models.text.tokens import tokenise
+from postwarden.training import fit_gru
+from postwarden.training.corpus import gather
+from postwarden.training.evaluation import evaluate
+from postwarden.training.labelled import read_labelled
+from postwarden.training.pipeline import train
+from postwarden.training.recipe_files import RECIPES, load_recipe
+from postwarden.training.sources import folds_of, read_source
 from tests.helpers import SAMPLE_TEXTS
 from tests.training.made_up import FASTTEXT_FILES, JIGSAW, POSTS, small_recipe, write_table
-from training import fit_gru
-from training.corpus import gather
-from training.evaluation import evaluate
-from training.labelled import read_labelled
-from training.pipeline import train
-from training.recipe_files import RECIPES, load_recipe
-from training.sources import folds_of, read_source
 
 TASKS = {
     "risch-krestel-en": "aggression",
@@ -100,7 +100,7 @@ def test_only_a_trained_task_is_evaluated(paper_bundle, data):
 
 def test_a_missing_library_is_named(paper_bundle, monkeypatch):
     folder = paper_bundle("groutar")
-    monkeypatch.delitem(sys.modules, "models.features.groutar")
+    monkeypatch.delitem(sys.modules, "postwarden.models.features.groutar")
     monkeypatch.setitem(sys.modules, "textblob.en", None)
     with pytest.raises(SettingError, match=r"needs textblob.*papers extra"):
         Classifier(folder, "cpu")

@@ -5,22 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.classifier import Classifier
-from models.errors import SettingError
-from models.members import Members
-from models.text.lexicon import empty_lexicon
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import SettingError
+from postwarden.models.members import Members
+from postwarden.models.text.lexicon import empty_lexicon
+from postwarden.training import fit_gru, fit_linear
+from postwarden.training.corpus import Corpus
+from postwarden.training.descent import descend
+from postwarden.training.fit_members import fit_members
+from postwarden.training.pipeline import train
+from postwarden.training.progress import Progress
+from postwarden.training.recipe_files import load_recipe
+from postwarden.training.rows import Rows
+from postwarden.training.sources import read_source
+from postwarden.training.trainer import Materials
 from tests.helpers import postwarden
 from tests.training.made_up import POSTS, small_recipe, teacher_scores
-from training import fit_gru, fit_linear
-from training.corpus import Corpus
-from training.descent import descend
-from training.fit_members import fit_members
-from training.pipeline import train
-from training.progress import Progress
-from training.recipe_files import load_recipe
-from training.rows import Rows
-from training.sources import read_source
-from training.trainer import Materials
 
 
 @pytest.fixture(scope="module")

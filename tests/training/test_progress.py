@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from models.errors import SettingError
-from training.progress import Progress
+from postwarden.models.errors import SettingError
+from postwarden.training.progress import Progress
 
 
 def test_a_step_is_repeated_only_if_its_inputs_changed_or_its_file_is_damaged(tmp_path):

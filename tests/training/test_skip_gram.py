@@ -7,12 +7,12 @@ import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
-from models.errors import PostwardenError
-from models.features.bags import Bags
-from models.hashtags.space import unit
-from training.recipe import VectorRecipe
-from training.vectors.fasttext import train_fasttext
-from training.vectors.skip_gram import Sentences, SkipGram, SkipGramOptions
+from postwarden.models.errors import PostwardenError
+from postwarden.models.features.bags import Bags
+from postwarden.models.hashtags.space import unit
+from postwarden.training.recipe import VectorRecipe
+from postwarden.training.vectors.fasttext import train_fasttext
+from postwarden.training.vectors.skip_gram import Sentences, SkipGram, SkipGramOptions
 
 TOPICS, WORDS_A_TOPIC = 20, 10
 

@@ -3,14 +3,14 @@ from random import Random
 import numpy as np
 import pytest
 
-from models.tasks import COLUMN, OUTPUTS, probabilities
-from training.calibration import fit_calibration
-from training.fairness import PROBES
-from training.rows import Rows
-from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
-from training.synthetic.phrasebook import Phrasebook, read_phrasebook
-from training.synthetic.scripts import Transliterator
-from training.synthetic.sentences import load_phrasebooks, sentences
+from postwarden.models.tasks import COLUMN, OUTPUTS, probabilities
+from postwarden.training.calibration import fit_calibration
+from postwarden.training.fairness import PROBES
+from postwarden.training.rows import Rows
+from postwarden.training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
+from postwarden.training.synthetic.phrasebook import Phrasebook, read_phrasebook
+from postwarden.training.synthetic.scripts import Transliterator
+from postwarden.training.synthetic.sentences import load_phrasebooks, sentences
 
 BOOK = Phrasebook("en", {"elf": {"people": ["elves"], "person": ["elf"], "adjective": ["elvish"]}}, {}, {})
 

@@ -14,15 +14,15 @@ import pytest
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from models.errors import SettingError
-from models.tasks import COLUMN
+from postwarden.models.errors import SettingError
+from postwarden.models.tasks import COLUMN
+from postwarden.training.sources import read_teacher
+from postwarden.training.teaching.encoder import load_encoder
+from postwarden.training.teaching.files import Text, read_texts
+from postwarden.training.teaching.lessons import read_lessons
+from postwarden.training.teaching.pipeline import teach
+from postwarden.training.teaching.teacher import Method
 from tests.helpers import assert_one_line_error, postwarden
-from training.sources import read_teacher
-from training.teaching.encoder import load_encoder
-from training.teaching.files import Text, read_texts
-from training.teaching.lessons import read_lessons
-from training.teaching.pipeline import teach
-from training.teaching.teacher import Method
 
 HEADER = "text,language,origin,NAG,CAG,OAG,NOT,UNT,IND,GRP,OTH,toxic,severe_toxic,obscene,threat,insult,identity_hate\n"
 OFFLINE = os.environ | {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}

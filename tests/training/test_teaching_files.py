@@ -3,10 +3,10 @@ import gzip
 import numpy as np
 import pytest
 
-from models.errors import PostwardenError
-from models.tasks import COLUMN, OFFENSE
-from training.teaching.files import read_texts
-from training.teaching.lessons import read_lessons
+from postwarden.models.errors import PostwardenError
+from postwarden.models.tasks import COLUMN, OFFENSE
+from postwarden.training.teaching.files import read_texts
+from postwarden.training.teaching.lessons import read_lessons
 
 
 def lay_out(folder, files):

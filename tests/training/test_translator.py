@@ -12,11 +12,11 @@ import sentencepiece
 import torch
 from transformers import MarianConfig, MarianMTModel, MarianTokenizer, T5Config, T5ForConditionalGeneration
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
+from postwarden.training.augmenting.pipeline import back_translate, load_trips
+from postwarden.training.augmenting.routes import Leg, round_trips
+from postwarden.training.augmenting.translator import Translator
 from tests.helpers import assert_one_line_error, postwarden
-from training.augmenting.pipeline import back_translate, load_trips
-from training.augmenting.routes import Leg, round_trips
-from training.augmenting.translator import Translator
 
 FLAN = "google/flan-t5-small"
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}

@@ -7,10 +7,10 @@ import lz4.frame
 import numpy as np
 import pytest
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
+from postwarden.training.vectors import files
+from postwarden.training.vectors.files import read_vectors
 from tests.training.made_up import FASTTEXT_FILES
-from training.vectors import files
-from training.vectors.files import read_vectors
 
 COMPRESSORS = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstd, "lz4": lz4.frame}
 BIN, VEC = ((FASTTEXT_FILES / f"fasttext.{suffix}").read_bytes() for suffix in ("bin", "vec"))

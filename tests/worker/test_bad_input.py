@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.text.tokens import tokenise
-from worker.labelling import label
-from worker.posts import MOST_BYTES, InvalidPost, decode_post
+from postwarden.models.text.tokens import tokenise
+from postwarden.worker.labelling import label
+from postwarden.worker.posts import MOST_BYTES, InvalidPost, decode_post
 
 TEXT = st.text(st.characters() | st.sampled_from('\x00\ud83d\ude00#@&;"\\ \u0301\ufdfaकि'), max_size=80)
 WORDS = st.lists(st.text("abcdefghijklmnopqrstuv", min_size=1, max_size=8), min_size=1, max_size=8)

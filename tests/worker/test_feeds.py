@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.classifier import Classifier
+from postwarden.models.classifier import Classifier
+from postwarden.worker.feeds.formats import DECODERS
+from postwarden.worker.labelling import label
+from postwarden.worker.posts import MOST_CHARACTERS, Deleted, InvalidPost, Post, Skipped
 from tests.feeds import DID, POSTS, jetstream, mastodon, pictures, poll, status, uri, webhook
-from worker.feeds.formats import DECODERS
-from worker.labelling import label
-from worker.posts import MOST_CHARACTERS, Deleted, InvalidPost, Post, Skipped
 
 
 def decode(feed, event):

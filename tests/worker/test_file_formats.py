@@ -13,11 +13,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.errors import PostwardenError, SettingError
-from models.files.columns import Columns
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.files.columns import Columns
+from postwarden.worker.files import read_rows
+from postwarden.worker.posts import MOST_BYTES, Post, decode_post, encode_post
 from tests.helpers import postwarden
-from worker.files import read_rows
-from worker.posts import MOST_BYTES, Post, decode_post, encode_post
 
 POSTS = [("7", 'a, "b"; c'), ("8", "आप\nकैसे")]
 CSV = 'id,text\n7,"a, ""b""; c"\n8,"आप\nकैसे"\n'
@@ -252,7 +252,9 @@ def test_a_row_of_any_form_can_become_a_record(content, expected):
 
 
 def test_the_command_line_starts_without_numpy():
-    program = "import sys, postwarden.cli; print('models.files.reader' in sys.modules, 'numpy' in sys.modules)"
+    program = (
+        "import sys, postwarden.cli; print('postwarden.models.files.reader' in sys.modules, 'numpy' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"True", b"False"]
 
 

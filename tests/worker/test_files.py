@@ -3,8 +3,8 @@ from io import BytesIO
 
 import pytest
 
-from worker.files import read_rows
-from worker.posts import MOST_BYTES
+from postwarden.worker.files import read_rows
+from postwarden.worker.posts import MOST_BYTES
 
 
 def rows(file):

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from worker.isolation import BrokenModelError, GuardedModel
-from worker.posts import InvalidPost, Post
+from postwarden.worker.isolation import BrokenModelError, GuardedModel
+from postwarden.worker.posts import InvalidPost, Post
 
 MOST_FAILURES = 20
 

@@ -1,6 +1,6 @@
 import pytest
 
-from worker.kafka.keys import id_from_key
+from postwarden.worker.kafka.keys import id_from_key
 
 
 @pytest.mark.parametrize(

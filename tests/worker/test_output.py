@@ -5,14 +5,14 @@ from dataclasses import replace
 import orjson
 import pytest
 
-from models.forms import Form
-from models.tasks import TASKS
-from worker.classify import classify_rows
-from worker.files import Row
-from worker.labelling import label
-from worker.output.spreadsheet import HEADER, as_csv
-from worker.output.terminal import as_text
-from worker.posts import Post
+from postwarden.models.forms import Form
+from postwarden.models.tasks import TASKS
+from postwarden.worker.classify import classify_rows
+from postwarden.worker.files import Row
+from postwarden.worker.labelling import label
+from postwarden.worker.output.spreadsheet import HEADER, as_csv
+from postwarden.worker.output.terminal import as_text
+from postwarden.worker.posts import Post
 
 EMPTY = Form("m", TASKS, "empty")
 

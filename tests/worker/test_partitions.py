@@ -2,7 +2,7 @@ from aiokafka.partitioner import DefaultPartitioner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worker.kafka.partitions import partitions_of
+from postwarden.worker.kafka.partitions import partitions_of
 
 
 @given(st.lists(st.binary(max_size=70)), st.integers(1, 1000))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worker.posts import MOST_BYTES, MOST_CHARACTERS, InvalidPost, Post, decode_post
+from postwarden.worker.posts import MOST_BYTES, MOST_CHARACTERS, InvalidPost, Post, decode_post
 
 JSON = st.recursive(
     st.none()

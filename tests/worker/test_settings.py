@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
+from postwarden.worker.hashtags.connection import open_redis
+from postwarden.worker.kafka.cluster import client_options
+from postwarden.worker.settings import Settings
 from tests.helpers import assert_one_line_error, postwarden
 from tests.integration.secured import PASSWORD, write_certificates
-from worker.hashtags.connection import open_redis
-from worker.kafka.cluster import client_options
-from worker.settings import Settings
 
 TLS = {"security_protocol": "SSL"}
 SIGNED = {"security_protocol": "SASL_SSL", "sasl_username": "me", "sasl_password": PASSWORD}

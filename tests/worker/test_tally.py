@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prometheus_client import REGISTRY, Histogram
 
-from models.classifier import Classifier
-from worker.labelling import label
-from worker.metrics import BulkHistogram
-from worker.posts import Post
-from worker.tally import Tally
+from postwarden.models.classifier import Classifier
+from postwarden.worker.labelling import label
+from postwarden.worker.metrics import BulkHistogram
+from postwarden.worker.posts import Post
+from postwarden.worker.tally import Tally
 
 
 @given(st.lists(st.integers(0, 20).map(lambda quarters: quarters / 4)))

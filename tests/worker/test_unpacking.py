@@ -9,7 +9,7 @@ from aiokafka.record.default_records import DefaultRecordBatch, _DefaultRecordBa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worker.kafka import unpacking
+from postwarden.worker.kafka import unpacking
 
 CODECS = {"gzip": 1, "snappy": 2, "lz4": 3, "zstd": 4}
 PADDING = (None, b"x" * 300, [])  # A batch that doesn't shrink is left uncompressed.

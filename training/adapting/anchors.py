@@ -3,9 +3,9 @@
 from dataclasses import replace
 from random import Random
 
-from training.adapting.recipe import AdaptOptions
-from training.synthetic.phrasebook import Phrasebook
-from training.synthetic.sentences import load_phrasebooks, sentences
+from postwarden.training.adapting.recipe import AdaptOptions
+from postwarden.training.synthetic.phrasebook import Phrasebook
+from postwarden.training.synthetic.sentences import load_phrasebooks, sentences
 
 _PRESENT = 0.05  # The share of the rows from which the decisions speak for a language.
 

@@ -6,11 +6,11 @@ from textwrap import fill, indent
 
 import numpy as np
 
-from models.bundle import POLICY
-from models.rules import Rules, packaged_rules
-from training.adapting.recipe import AdaptRecipe
-from training.comparison import Comparison, change_in, side_by_side
-from training.labelled import ANSWERS, UNLABELLED, Labelled
+from postwarden.models.bundle import POLICY
+from postwarden.models.rules import Rules, packaged_rules
+from postwarden.training.adapting.recipe import AdaptRecipe
+from postwarden.training.comparison import Comparison, change_in, side_by_side
+from postwarden.training.labelled import ANSWERS, UNLABELLED, Labelled
 
 _CARD = """\
 # Model card: {label}

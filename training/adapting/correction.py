@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Ints
-from models.bundle import Bundle
-from models.device import CPU
-from models.errors import SettingError
-from models.features.bags import Bags
-from models.features.ngrams import char_ngrams
-from models.gru.tables import stored
-from models.gru.torch_gru import TorchGru
-from models.members import HASHTAGS, StoredMember
-from models.options import GruOptions, NgramOptions
-from models.stacker import Blend
-from models.tasks import OUTPUTS, TASKS
-from models.text.tokens import Tokens
-from training.metrics import Flags, Matrix
+from postwarden.models.arrays import Ints
+from postwarden.models.bundle import Bundle
+from postwarden.models.device import CPU
+from postwarden.models.errors import SettingError
+from postwarden.models.features.bags import Bags
+from postwarden.models.features.ngrams import char_ngrams
+from postwarden.models.gru.tables import stored
+from postwarden.models.gru.torch_gru import TorchGru
+from postwarden.models.members import HASHTAGS, StoredMember
+from postwarden.models.options import GruOptions, NgramOptions
+from postwarden.models.stacker import Blend
+from postwarden.models.tasks import OUTPUTS, TASKS
+from postwarden.models.text.tokens import Tokens
+from postwarden.training.metrics import Flags, Matrix
 
 _GRU, _NGRAMS = "gru", "char_ngrams"
 _LEAST_SAY, _NGRAMS_SAY = 0.05, 0.15  # The GRU's and the n-grams' weights in the blend, which divide a correction.

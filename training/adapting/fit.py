@@ -3,21 +3,21 @@
 import logging
 from dataclasses import replace
 
-from models.arrays import Floats
-from models.bundle import Bundle
-from models.device import CPU
-from models.ensemble import Ensemble
-from models.rules import packaged_rules, relax_offense
-from training.adapting.correction import Correction, Inputs, corrected, read_inputs
-from training.adapting.lessons import Lessons, gather_lessons
-from training.adapting.offense import best_leniency
-from training.adapting.recipe import AdaptOptions, AdaptRecipe
-from training.adapting.regression import cross_entropy, logits_of, no_correction, regress
-from training.adapting.split import withhold
-from training.comparison import decisions
-from training.fit_answers import fit_answer_weights
-from training.labelled import UNLABELLED, Labelled
-from training.metrics import Flags
+from postwarden.models.arrays import Floats
+from postwarden.models.bundle import Bundle
+from postwarden.models.device import CPU
+from postwarden.models.ensemble import Ensemble
+from postwarden.models.rules import packaged_rules, relax_offense
+from postwarden.training.adapting.correction import Correction, Inputs, corrected, read_inputs
+from postwarden.training.adapting.lessons import Lessons, gather_lessons
+from postwarden.training.adapting.offense import best_leniency
+from postwarden.training.adapting.recipe import AdaptOptions, AdaptRecipe
+from postwarden.training.adapting.regression import cross_entropy, logits_of, no_correction, regress
+from postwarden.training.adapting.split import withhold
+from postwarden.training.comparison import decisions
+from postwarden.training.fit_answers import fit_answer_weights
+from postwarden.training.labelled import UNLABELLED, Labelled
+from postwarden.training.metrics import Flags
 
 log = logging.getLogger(__name__)
 

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.ensemble import Ensemble
-from models.questions import QUESTIONS
-from models.tasks import ATTRIBUTES, COLUMN
-from models.text.tokens import Tokens, tokenise
-from training.adapting.anchors import write_anchors
-from training.adapting.recipe import AdaptOptions
-from training.comparison import decisions
-from training.labelled import UNLABELLED, Labelled
-from training.metrics import Flags, Matrix
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.ensemble import Ensemble
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.tasks import ATTRIBUTES, COLUMN
+from postwarden.models.text.tokens import Tokens, tokenise
+from postwarden.training.adapting.anchors import write_anchors
+from postwarden.training.adapting.recipe import AdaptOptions
+from postwarden.training.comparison import decisions
+from postwarden.training.labelled import UNLABELLED, Labelled
+from postwarden.training.metrics import Flags, Matrix
 
 _ABUSE = ("severe_toxicity", "threat", "insult", "identity_attack")  # Profanity says what a post has, not what it is.
 _KEPT = 0.05  # The most that a kept post should score.

@@ -5,11 +5,11 @@ Whether a post is offensive stays true whatever a community does with it, so the
 
 import numpy as np
 
-from models.ensemble import Scored
-from models.policy import ALLOW, Policy
-from models.rules import packaged_rules, relax_offense
-from models.sheet import shown
-from training.metrics import Flags
+from postwarden.models.ensemble import Scored
+from postwarden.models.policy import ALLOW, Policy
+from postwarden.models.rules import packaged_rules, relax_offense
+from postwarden.models.sheet import shown
+from postwarden.training.metrics import Flags
 
 _LENIENCIES = [round(2 ** (step / 2), 2) for step in range(19)]
 _AS_GOOD = 0.005  # Of F1. The rule catches abuse that the rows don't show, so it is relaxed no more than need be.

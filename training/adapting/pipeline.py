@@ -5,18 +5,18 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from models.bundle import CARD, PACKAGED, load_bundle, save_bundle
-from models.classifier import Classifier
-from models.device import CPU
-from models.errors import SettingError
-from training.adapting.card import Adaptation, adapted_card
-from training.adapting.correction import check_adaptable
-from training.adapting.fit import fit_adapted
-from training.adapting.recipe import AdaptRecipe
-from training.adapting.split import usable, withhold
-from training.comparison import compare_bundles
-from training.labelled import Labelled
-from training.progress import Progress
+from postwarden.models.bundle import CARD, PACKAGED, load_bundle, save_bundle
+from postwarden.models.classifier import Classifier
+from postwarden.models.device import CPU
+from postwarden.models.errors import SettingError
+from postwarden.training.adapting.card import Adaptation, adapted_card
+from postwarden.training.adapting.correction import check_adaptable
+from postwarden.training.adapting.fit import fit_adapted
+from postwarden.training.adapting.recipe import AdaptRecipe
+from postwarden.training.adapting.split import usable, withhold
+from postwarden.training.comparison import compare_bundles
+from postwarden.training.labelled import Labelled
+from postwarden.training.progress import Progress
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
-from models.arrays import Floats
-from models.questions import QUESTIONS, Question
-from models.tasks import ATTRIBUTES, COLUMN
-from training.adapting.correction import Correction, Inputs
-from training.adapting.lessons import Chances
-from training.metrics import Matrix
+from postwarden.models.arrays import Floats
+from postwarden.models.questions import QUESTIONS, Question
+from postwarden.models.tasks import ATTRIBUTES, COLUMN
+from postwarden.training.adapting.correction import Correction, Inputs
+from postwarden.training.adapting.lessons import Chances
+from postwarden.training.metrics import Matrix
 
 _MOST_STEPS, _TOLERANCE = 150, 1e-5
 _LEAST_SCORE = 1e-7

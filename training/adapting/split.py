@@ -7,13 +7,13 @@ from random import Random
 
 import numpy as np
 
-from models.classifier import Classifier
-from models.errors import PostwardenError
-from models.text.lexicon import Lexicon
-from models.text.tokens import tokenise
-from training.labelled import ANSWERS, UNLABELLED, Labelled
-from training.metrics import Flags
-from training.outcome import classify_labelled
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import PostwardenError
+from postwarden.models.text.lexicon import Lexicon
+from postwarden.models.text.tokens import tokenise
+from postwarden.training.labelled import ANSWERS, UNLABELLED, Labelled
+from postwarden.training.metrics import Flags
+from postwarden.training.outcome import classify_labelled
 
 log = logging.getLogger(__name__)
 

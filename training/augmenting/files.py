@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from models.files.columns import Columns
-from models.files.faults import Refuse
-from training.augmenting.pipeline import Translation
-from training.augmenting.table import write_table
-from training.labelled import ANSWERS, UNLABELLED, Labelled, read_labelled
+from postwarden.models.files.columns import Columns
+from postwarden.models.files.faults import Refuse
+from postwarden.training.augmenting.pipeline import Translation
+from postwarden.training.augmenting.table import write_table
+from postwarden.training.labelled import ANSWERS, UNLABELLED, Labelled, read_labelled
 
 
 def read_originals(path: Path, columns: Columns, refuse: Refuse | None = None) -> Labelled:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from models.errors import SettingError
-from training.augmenting.routes import Leg
-from training.augmenting.sentences import peel, split_sentences
+from postwarden.models.errors import SettingError
+from postwarden.training.augmenting.routes import Leg
+from postwarden.training.augmenting.sentences import peel, split_sentences
 
 log = logging.getLogger(__name__)
 type Translate = Callable[[Sequence[str]], list[str]]
@@ -27,7 +27,9 @@ def load_trips(
     names = {leg: leg.fill(translator, "--translator") for legs in trips.values() for leg in legs}
     for leg in names:
         leg.prompt(prompt or "{text}")
-    from training.augmenting.translator import Translator  # After those checks, as torch takes seconds to import.
+    from postwarden.training.augmenting.translator import (
+        Translator,  # After those checks, as torch takes seconds to import.
+    )
 
     load = cache(lambda name: Translator(name, prompt, device, batch_size, beams))
     if len({(name, leg.prompt(load(name).prompt)) for leg, name in names.items()}) < len(names):

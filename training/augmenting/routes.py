@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from babel import Locale
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
 _TEXT = "{text}"

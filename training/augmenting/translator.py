@@ -10,9 +10,9 @@ from tqdm import tqdm
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import logging as library_logs
 
-from models.errors import PostwardenError, SettingError
-from training.augmenting.routes import T5_PROMPT, Leg
-from training.augmenting.sentences import split_to_fit
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.training.augmenting.routes import T5_PROMPT, Leg
+from postwarden.training.augmenting.sentences import split_to_fit
 
 _MOST_TOKENS = 128  # Of a piece. These models were trained on sentences, and skip parts of anything longer.
 _GROWTH, _SLACK = 3, 16  # A translation with more tokens than this allows is a model stuck in a loop.

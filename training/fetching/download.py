@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.error import HTTPError, URLError
 from urllib.request import urlopen
 
-from models.errors import PostwardenError, SettingError
-from training.fetching.sets import PublicFile
-from training.output import write_whole
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.training.fetching.sets import PublicFile
+from postwarden.training.output import write_whole
 
 _SECONDS_OF_SILENCE = 60
 _MIRROR = re.compile(r"https?://([\w-]+(\.[\w-]+)*|\[[0-9a-f:.]+\])(:[0-9]{1,5})?(/[\w.~%+/-]*)?", re.ASCII | re.I)

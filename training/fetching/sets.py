@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 from textwrap import indent
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
 
 MANIFEST = Path(__file__).with_name("sets.toml")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
 
-from models.errors import SettingError
-from training.augmenting.sentences import split_sentences
-from training.labelled import read_table
-from training.sources import read_source, squeeze
-from training.teaching.files import Text, read_texts
-from training.teaching.lessons import read_lessons
+from postwarden.models.errors import SettingError
+from postwarden.training.augmenting.sentences import split_sentences
+from postwarden.training.labelled import read_table
+from postwarden.training.sources import read_source, squeeze
+from postwarden.training.teaching.files import Text, read_texts
+from postwarden.training.teaching.lessons import read_lessons
 
 _SOURCES = {"en": ("trac1-en", "olid", "jigsaw", "hatemoji", "davidson", "edos"), "hi": ("trac1-hi", "uli-hi")}
 _UNLABELLED = {"en": "unlabelled/tweets_en.txt", "hi": "unlabelled/tweets_hinglish.txt"}

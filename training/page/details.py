@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.questions import QUESTIONS
-from training.evaluation import ABUSE_LABELS
-from training.labelled import ANSWERS, UNLABELLED
-from training.metrics import Bin, calibration_bins, share
-from training.outcome import Outcome, YesOrNo, yes_or_no_labels
+from postwarden.models.questions import QUESTIONS
+from postwarden.training.evaluation import ABUSE_LABELS
+from postwarden.training.labelled import ANSWERS, UNLABELLED
+from postwarden.training.metrics import Bin, calibration_bins, share
+from postwarden.training.outcome import Outcome, YesOrNo, yes_or_no_labels
 
 type Line = list[tuple[float, float]]
 _THRESHOLDS = np.linspace(0, 1, 101).tolist()

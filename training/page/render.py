@@ -7,12 +7,12 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from models.questions import QUESTIONS
-from training.evaluation import Evaluation
-from training.fairness import GroupResult, pooled
-from training.outcome import Outcome
-from training.page.details import curves, worst_errors
-from training.report import estimate, figure, left_out
+from postwarden.models.questions import QUESTIONS
+from postwarden.training.evaluation import Evaluation
+from postwarden.training.fairness import GroupResult, pooled
+from postwarden.training.outcome import Outcome
+from postwarden.training.page.details import curves, worst_errors
+from postwarden.training.report import estimate, figure, left_out
 
 _FOLDER = Path(__file__).parent
 # Controls, marks that reorder text, and halves of surrogate pairs. Not joiners, which Devanagari and emoji need.

@@ -6,10 +6,10 @@ from random import Random
 
 import numpy as np
 
-from models.text.lexicon import PROFANITY, VALENCE, Lexicon
-from models.text.tokens import tokenise
-from training.rows import Rows
-from training.synthetic.phrasebook import Phrasebook
+from postwarden.models.text.lexicon import PROFANITY, VALENCE, Lexicon
+from postwarden.models.text.tokens import tokenise
+from postwarden.training.rows import Rows
+from postwarden.training.synthetic.phrasebook import Phrasebook
 
 _PLURALS = ("people", "oblique")  # The adjectives are too often something else: black, old, straight.
 _MOST_WORDS = 25

@@ -5,15 +5,15 @@ from random import Random
 
 import numpy as np
 
-from models.tasks import COLUMN
-from models.text.lexicon import Lexicon
-from training.recipe import TeacherRecipe
-from training.rows import Rows, join
-from training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
-from training.synthetic.noise import fragment, misspelt, padded, patchwork, with_stray_word
-from training.synthetic.phrasebook import Phrasebook
-from training.synthetic.scripts import Transliterator
-from training.synthetic.sentences import sentences
+from postwarden.models.tasks import COLUMN
+from postwarden.models.text.lexicon import Lexicon
+from postwarden.training.recipe import TeacherRecipe
+from postwarden.training.rows import Rows, join
+from postwarden.training.synthetic.counterfactuals import with_groups_added, with_groups_swapped, without_hostile_words
+from postwarden.training.synthetic.noise import fragment, misspelt, padded, patchwork, with_stray_word
+from postwarden.training.synthetic.phrasebook import Phrasebook
+from postwarden.training.synthetic.scripts import Transliterator
+from postwarden.training.synthetic.sentences import sentences
 
 _HARMLESS_WORD, _FEWEST_USES = 0.15, 3  # The mean toxicity of the rows that have it.
 

@@ -4,7 +4,7 @@ from itertools import cycle, islice
 from random import Random
 from string import ascii_lowercase
 
-from training.rows import Rows
+from postwarden.training.rows import Rows
 
 _PADDED_WORDS = (20, 125)
 _LONGEST_PIECE, _LONGEST_PATCHWORK = 30, 14  # In words.

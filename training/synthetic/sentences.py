@@ -6,10 +6,10 @@ from random import Random
 
 import numpy as np
 
-from models.tasks import OUTPUTS
-from training.rows import Rows
-from training.synthetic.noise import invented_name
-from training.synthetic.phrasebook import Phrasebook, read_phrasebook
+from postwarden.models.tasks import OUTPUTS
+from postwarden.training.rows import Rows
+from postwarden.training.synthetic.noise import invented_name
+from postwarden.training.synthetic.phrasebook import Phrasebook, read_phrasebook
 
 _OPEN = np.nan  # The label doesn't settle this score.
 # NAG, CAG, OAG; NOT, UNT, IND, GRP, OTH; toxicity, severe toxicity, profanity, threat, insult, identity attack.

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import PostwardenError, SettingError
-from models.tasks import COLUMN
-from training.labelled import PUBLIC_NAMES, read_table
-from training.output import check_output, write_whole
-from training.sources import squeeze
+from postwarden.models.arrays import Floats
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.tasks import COLUMN
+from postwarden.training.labelled import PUBLIC_NAMES, read_table
+from postwarden.training.output import check_output, write_whole
+from postwarden.training.sources import squeeze
 
 _LONGEST_POST = 600
 _LANGUAGES, _ORIGINS = ("en", "hi"), ("post", "sentence", "altered", "identity")

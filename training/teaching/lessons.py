@@ -7,12 +7,12 @@ from random import Random
 
 import numpy as np
 
-from models.errors import PostwardenError, SettingError
-from models.tasks import COLUMN
-from training.labelled import Labelled, from_rows, read_labelled, read_table
-from training.rows import Rows, human_rows, join
-from training.sources import read_source, squeeze
-from training.synthetic.sentences import load_phrasebooks, sentences
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.tasks import COLUMN
+from postwarden.training.labelled import Labelled, from_rows, read_labelled, read_table
+from postwarden.training.rows import Rows, human_rows, join
+from postwarden.training.sources import read_source, squeeze
+from postwarden.training.synthetic.sentences import load_phrasebooks, sentences
 
 _SAMPLE = 8000  # Of Davidson and of EDOS, each narrow in its subject, so that they don't swamp the rest.
 _HATEFUL = {"toxicity": "1", "identity_attack": "1"}

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from models.arrays import Floats
-from models.bundle import PACKAGED, load_bundle
-from models.device import CPU
-from models.ensemble import Ensemble
-from models.errors import PostwardenError
-from models.tasks import COLUMN, TASKS, probabilities
-from training.rows import Rows
-from training.teaching.files import Text, write_labels
-from training.teaching.teacher import Method, Teacher
+from postwarden.models.arrays import Floats
+from postwarden.models.bundle import PACKAGED, load_bundle
+from postwarden.models.device import CPU
+from postwarden.models.ensemble import Ensemble
+from postwarden.models.errors import PostwardenError
+from postwarden.models.tasks import COLUMN, TASKS, probabilities
+from postwarden.training.rows import Rows
+from postwarden.training.teaching.files import Text, write_labels
+from postwarden.training.teaching.teacher import Method, Teacher
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from torch import Tensor, nn
 from tqdm import tqdm
 from transformers import get_scheduler
 
-from models.arrays import Floats
-from models.errors import PostwardenError
-from models.tasks import OFFENSE, OUTPUTS
-from training.descent import soft_loss
-from training.rows import Rows
-from training.teaching.encoder import load_encoder
+from postwarden.models.arrays import Floats
+from postwarden.models.errors import PostwardenError
+from postwarden.models.tasks import OFFENSE, OUTPUTS
+from postwarden.training.descent import soft_loss
+from postwarden.training.rows import Rows
+from postwarden.training.teaching.encoder import load_encoder
 
 _WARM_UP = 0.06
 

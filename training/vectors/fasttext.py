@@ -7,11 +7,11 @@ from itertools import chain
 import numpy as np
 from tqdm import trange
 
-from models.arrays import Floats, Ints
-from models.errors import PostwardenError
-from training.recipe import VectorRecipe
-from training.vectors.skip_gram import Sentences, SkipGram, SkipGramOptions
-from training.vectors.subwords import Ngrams, averaging_matrix, subword_bags
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.errors import PostwardenError
+from postwarden.training.recipe import VectorRecipe
+from postwarden.training.vectors.skip_gram import Sentences, SkipGram, SkipGramOptions
+from postwarden.training.vectors.subwords import Ngrams, averaging_matrix, subword_bags
 
 _NGRAMS = Ngrams(shortest=3, longest=5, buckets=200_000)
 _COMMON_SHARE = 1e-4  # A word with more than about this share of the text is subsampled.

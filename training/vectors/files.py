@@ -14,9 +14,9 @@ from typing import Any, BinaryIO
 import lz4.frame
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import SettingError
-from training.vectors.subwords import Ngrams, averaging_matrix, subword_bags
+from postwarden.models.arrays import Floats
+from postwarden.models.errors import SettingError
+from postwarden.training.vectors.subwords import Ngrams, averaging_matrix, subword_bags
 
 _OPENERS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.features.bags import Bags, prefetch
-from models.hashtags.learner import add_scaled, logistic_step, noise_table
-from models.jit import helper, kernel, routine
+from postwarden.models.arrays import Floats, Ints
+from postwarden.models.features.bags import Bags, prefetch
+from postwarden.models.hashtags.learner import add_scaled, logistic_step, noise_table
+from postwarden.models.jit import helper, kernel, routine
 
 _NOISE_TABLE = 1 << 23  # It is large enough for the rarest of some 100,000 tokens to be drawn too.
 _FLOATS_A_CACHE_LINE = 16

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.arrays import Bytes, Ints
-from models.features.bags import Bags
-from models.jit import kernel
-from models.language.fasttext import add_ngrams
+from postwarden.models.arrays import Bytes, Ints
+from postwarden.models.features.bags import Bags
+from postwarden.models.jit import kernel
+from postwarden.models.language.fasttext import add_ngrams
 
 _END_OF_LINE = b"</s>"  # fastText gives this word no n-grams.
 

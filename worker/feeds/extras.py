@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from models.joined_text import JoinedText
-from worker.posts import MOST_CHARACTERS, Post
+from postwarden.models.joined_text import JoinedText
+from postwarden.worker.posts import MOST_CHARACTERS, Post
 
 _GAP = "\n\n"
 _MOST_ALONE = 64  # Any further extras are scored together, which bounds the rows that one post adds to a batch.

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from worker.feeds import jetstream, mastodon
-from worker.posts import Event, decode_post, decode_with
+from postwarden.worker.feeds import jetstream, mastodon
+from postwarden.worker.posts import Event, decode_post, decode_with
 
 DECODERS: dict[str, Callable[[bytes], Event]] = {
     "post": decode_post,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from worker.feeds.extras import strings_at, with_extras
-from worker.posts import Deleted, Event, InvalidPost, Skipped, checked_id, make_post
+from postwarden.worker.feeds.extras import strings_at, with_extras
+from postwarden.worker.posts import Deleted, Event, InvalidPost, Skipped, checked_id, make_post
 
 _POSTS = "app.bsky.feed.post"
 # Pictures, a gallery, a video and a link card. The author writes the card too, whatever the linked page says.

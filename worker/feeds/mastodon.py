@@ -4,8 +4,8 @@ import html
 import re
 from typing import Any
 
-from worker.feeds.extras import strings_at, with_extras
-from worker.posts import Deleted, Event, InvalidPost, Post, Skipped, checked_id, make_post, parse_json
+from postwarden.worker.feeds.extras import strings_at, with_extras
+from postwarden.worker.posts import Deleted, Event, InvalidPost, Post, Skipped, checked_id, make_post, parse_json
 
 # Servers send sanitised HTML, so tags are all there is to find. html.parser takes quadratic time on broken ones.
 _TAG = re.compile(r'</?([a-zA-Z][a-zA-Z0-9]*+)(?:[^<>"]++|"[^"]*+")*+>')

@@ -5,18 +5,18 @@ from typing import Any
 
 from redis import RedisError
 
-from models.errors import PostwardenError
-from models.hashtags.learner import Learner, Lesson
-from worker.feeds.formats import DECODERS
-from worker.hashtags.bundled import load_space
-from worker.hashtags.connection import refusal
-from worker.hashtags.consumer import is_record
-from worker.hashtags.health import RedisHealth
-from worker.hashtags.pace import Pace
-from worker.hashtags.store import VectorStore
-from worker.metrics import LEARNER_RECORDS, LEARNER_VECTORS, LEARNER_WINDOW, SKIPPED_EVENTS
-from worker.posts import Post, Skipped
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.models.hashtags.learner import Learner, Lesson
+from postwarden.worker.feeds.formats import DECODERS
+from postwarden.worker.hashtags.bundled import load_space
+from postwarden.worker.hashtags.connection import refusal
+from postwarden.worker.hashtags.consumer import is_record
+from postwarden.worker.hashtags.health import RedisHealth
+from postwarden.worker.hashtags.pace import Pace
+from postwarden.worker.hashtags.store import VectorStore
+from postwarden.worker.metrics import LEARNER_RECORDS, LEARNER_VECTORS, LEARNER_WINDOW, SKIPPED_EVENTS
+from postwarden.worker.posts import Post, Skipped
+from postwarden.worker.settings import Settings
 
 _MOST_RECORDS, _MOST_SECONDS = 5000, 1.0  # Of a batch.
 _CHARACTERS_AN_END = 1000

@@ -10,18 +10,18 @@ from typing import Any
 import faust
 from aiokafka.errors import KafkaError
 
-from models.errors import PostwardenError, SettingError
-from worker.collector import collect_rarely
-from worker.hashtags.agent import Agent
-from worker.hashtags.consumer import FaustConsumer
-from worker.hashtags.pace import Pace
-from worker.health import Health
-from worker.kafka.cluster import MOST_IDLE_SECONDS, Topic, ensure_topics, explained_errors
-from worker.kafka.identity import TopicRemadeError, is_remade, report_remade
-from worker.kafka.security import ssl_context
-from worker.logs import log_kafka_errors
-from worker.settings import Settings
-from worker.signals import on_stop_signal
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.worker.collector import collect_rarely
+from postwarden.worker.hashtags.agent import Agent
+from postwarden.worker.hashtags.consumer import FaustConsumer
+from postwarden.worker.hashtags.pace import Pace
+from postwarden.worker.health import Health
+from postwarden.worker.kafka.cluster import MOST_IDLE_SECONDS, Topic, ensure_topics, explained_errors
+from postwarden.worker.kafka.identity import TopicRemadeError, is_remade, report_remade
+from postwarden.worker.kafka.security import ssl_context
+from postwarden.worker.logs import log_kafka_errors
+from postwarden.worker.settings import Settings
+from postwarden.worker.signals import on_stop_signal
 
 log = logging.getLogger(__name__)
 

@@ -1,12 +1,12 @@
 """The parts of the bundle that the hashtag commands need."""
 
-from models.bundle import PACKAGED, load_bundle
-from models.errors import SettingError
-from models.hashtags.member import HashtagModel
-from models.hashtags.space import HashtagSpace
-from models.members import load_hashtags
-from models.text.lexicon import Lexicon
-from worker.settings import Settings
+from postwarden.models.bundle import PACKAGED, load_bundle
+from postwarden.models.errors import SettingError
+from postwarden.models.hashtags.member import HashtagModel
+from postwarden.models.hashtags.space import HashtagSpace
+from postwarden.models.members import load_hashtags
+from postwarden.models.text.lexicon import Lexicon
+from postwarden.worker.settings import Settings
 
 
 def load_space(settings: Settings) -> tuple[Lexicon, HashtagSpace]:

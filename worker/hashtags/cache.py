@@ -7,10 +7,10 @@ from itertools import repeat
 import numpy as np
 from redis import RedisError
 
-from models.arrays import Floats, Hashes
-from models.hashtags.space import HashtagSpace
-from worker.hashtags.health import RedisHealth
-from worker.hashtags.store import Found, VectorStore
+from postwarden.models.arrays import Floats, Hashes
+from postwarden.models.hashtags.space import HashtagSpace
+from postwarden.worker.hashtags.health import RedisHealth
+from postwarden.worker.hashtags.store import Found, VectorStore
 
 SECONDS_TO_KEEP = 4
 SECONDS_TO_WAIT = 0.25

@@ -7,8 +7,8 @@ from redis import Redis, exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from models.errors import SettingError
-from worker.tls import TlsNames, certificate_fault, tls_context
+from postwarden.models.errors import SettingError
+from postwarden.worker.tls import TlsNames, certificate_fault, tls_context
 
 _TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_password")
 _TLS_NAMES = TlsNames(*(f"--redis-url's {option}" for option in _TLS_OPTIONS))

@@ -7,8 +7,8 @@ from typing import Any
 
 from aiokafka import ConsumerRecord
 
-from worker.kafka.cluster import Topic
-from worker.kafka.identity import stamp_offsets
+from postwarden.worker.kafka.cluster import Topic
+from postwarden.worker.kafka.identity import stamp_offsets
 
 _STAND_IN = -1  # As a timestamp type, which no real record has.
 

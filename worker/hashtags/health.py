@@ -2,8 +2,8 @@
 
 import logging
 
-from worker.hashtags.connection import explain
-from worker.metrics import REDIS_FAILURES, REDIS_UP
+from postwarden.worker.hashtags.connection import explain
+from postwarden.worker.metrics import REDIS_FAILURES, REDIS_UP
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from typing import Any
 from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import IllegalStateError, KafkaError
 
-from worker.hashtags.consumer import FaustConsumer
-from worker.health import Health
-from worker.kafka.cluster import client_options, started
-from worker.kafka.identity import TopicRemadeError, identity_of, is_remade
-from worker.metrics import KAFKA_UP, LEARNER_LAG, LEARNER_SKIPPED
-from worker.settings import Settings
+from postwarden.worker.hashtags.consumer import FaustConsumer
+from postwarden.worker.health import Health
+from postwarden.worker.kafka.cluster import client_options, started
+from postwarden.worker.kafka.identity import TopicRemadeError, identity_of, is_remade
+from postwarden.worker.metrics import KAFKA_UP, LEARNER_LAG, LEARNER_SKIPPED
+from postwarden.worker.settings import Settings
 
 log = logging.getLogger(__name__)
 

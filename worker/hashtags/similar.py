@@ -3,13 +3,13 @@
 import numpy as np
 from redis import RedisError
 
-from models.errors import PostwardenError, SettingError
-from models.hashtags.space import unit
-from models.text.tokens import tokenise
-from worker.hashtags.bundled import load_space
-from worker.hashtags.connection import explain
-from worker.hashtags.store import VectorStore
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.hashtags.space import unit
+from postwarden.models.text.tokens import tokenise
+from postwarden.worker.hashtags.bundled import load_space
+from postwarden.worker.hashtags.connection import explain
+from postwarden.worker.hashtags.store import VectorStore
+from postwarden.worker.settings import Settings
 
 
 class TagSearch:

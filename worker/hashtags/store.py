@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from redis import ResponseError
 
-from models.arrays import Floats, Hashes
-from models.hashtags.space import HashtagSpace, is_vector
-from models.text.tags import LONGEST_TAG
-from worker.hashtags.connection import open_redis
-from worker.metrics import REDIS_LOOKUPS
+from postwarden.models.arrays import Floats, Hashes
+from postwarden.models.hashtags.space import HashtagSpace, is_vector
+from postwarden.models.text.tags import LONGEST_TAG
+from postwarden.worker.hashtags.connection import open_redis
+from postwarden.worker.metrics import REDIS_LOOKUPS
 
 SECONDS_TO_LIVE = 7 * 24 * 3600
 MOST_VECTORS = 200_000

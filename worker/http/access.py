@@ -8,8 +8,8 @@ from functools import lru_cache
 
 from starlette.requests import Request
 
-from models.errors import SettingError
-from worker.http.replies import Refusal
+from postwarden.models.errors import SettingError
+from postwarden.worker.http.replies import Refusal
 
 AUTHORITY = re.compile(r"(?P<name>[A-Za-z0-9._-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\])(:[0-9]{1,5})?")
 

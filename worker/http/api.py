@@ -5,10 +5,10 @@ import logging
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
-from worker.http.classify import classify
-from worker.http.perspective import discovery, errors
-from worker.http.perspective.analyze import analyze
-from worker.http.replies import Refusal, json_reply
+from postwarden.worker.http.classify import classify
+from postwarden.worker.http.perspective import discovery, errors
+from postwarden.worker.http.perspective.analyze import analyze
+from postwarden.worker.http.replies import Refusal, json_reply
 
 log = logging.getLogger(__name__)
 

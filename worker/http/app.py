@@ -10,18 +10,18 @@ from typing import NamedTuple
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from worker.health import Health
-from worker.http import limits
-from worker.http.access import Access
-from worker.http.api import HANDLERS, response_to
-from worker.http.background import Background
-from worker.http.exchange import Exchange
-from worker.http.metrics import HELD_BYTES, count_request
-from worker.http.model import Model
-from worker.http.pages import pages
-from worker.http.perspective import discovery
-from worker.http.replies import LargeRequest, Refusal, stopping, unavailable
-from worker.http.room import Room, Share
+from postwarden.worker.health import Health
+from postwarden.worker.http import limits
+from postwarden.worker.http.access import Access
+from postwarden.worker.http.api import HANDLERS, response_to
+from postwarden.worker.http.background import Background
+from postwarden.worker.http.exchange import Exchange
+from postwarden.worker.http.metrics import HELD_BYTES, count_request
+from postwarden.worker.http.model import Model
+from postwarden.worker.http.pages import pages
+from postwarden.worker.http.perspective import discovery
+from postwarden.worker.http.replies import LargeRequest, Refusal, stopping, unavailable
+from postwarden.worker.http.room import Room, Share
 
 _GET, _POST = ("GET", "HEAD"), ("POST",)
 

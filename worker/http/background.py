@@ -18,19 +18,19 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from starlette.responses import Response
 
-from models.errors import PostwardenError
-from models.forms import Form
-from models.sheet import Sheet
-from models.tasks import OUTPUTS
-from worker.http.channel import Channel
-from worker.http.exchange import Exchange
-from worker.http.metrics import count_verdicts
-from worker.http.model import Model
-from worker.http.replies import Refusal, stopping
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.models.forms import Form
+from postwarden.models.sheet import Sheet
+from postwarden.models.tasks import OUTPUTS
+from postwarden.worker.http.channel import Channel
+from postwarden.worker.http.exchange import Exchange
+from postwarden.worker.http.metrics import count_verdicts
+from postwarden.worker.http.model import Model
+from postwarden.worker.http.replies import Refusal, stopping
+from postwarden.worker.settings import Settings
 
 # A new interpreter, as CUDA can't be used after a fork. `-P` keeps the current folder's packages out of it.
-COMMAND = [sys.executable, "-P", "-m", "worker.http.background_main"]
+COMMAND = [sys.executable, "-P", "-m", "postwarden.worker.http.background_main"]
 
 
 class _Pending(NamedTuple):

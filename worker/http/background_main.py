@@ -13,17 +13,17 @@ from typing import Any, NoReturn
 
 import uvloop
 
-from models import jit, policy
-from models.errors import PostwardenError
-from models.forms import Verdict
-from models.sheet import Sheet
-from worker.http.api import HANDLERS, response_to
-from worker.http.batcher import Posts, Submit
-from worker.http.channel import Channel
-from worker.http.exchange import Exchange
-from worker.http.model import Model
-from worker.logs import start_logging
-from worker.settings import Settings
+from postwarden.models import jit, policy
+from postwarden.models.errors import PostwardenError
+from postwarden.models.forms import Verdict
+from postwarden.models.sheet import Sheet
+from postwarden.worker.http.api import HANDLERS, response_to
+from postwarden.worker.http.batcher import Posts, Submit
+from postwarden.worker.http.channel import Channel
+from postwarden.worker.http.exchange import Exchange
+from postwarden.worker.http.model import Model
+from postwarden.worker.logs import start_logging
+from postwarden.worker.settings import Settings
 
 _NICENESS = 10  # About a tenth of a core that the server wants all of.
 _SECONDS_A_SWITCH = 0.0005  # A thread gives up the GIL at every kernel, and would wait 5 ms to get it back each time.

@@ -8,9 +8,9 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from models.forms import Verdict
-from worker.http.replies import stopping
-from worker.posts import InvalidPost, Post
+from postwarden.models.forms import Verdict
+from postwarden.worker.http.replies import stopping
+from postwarden.worker.posts import InvalidPost, Post
 
 type Posts = Sequence[Post | InvalidPost]
 type Submit = Callable[[Posts], asyncio.Future[list[Verdict]]]

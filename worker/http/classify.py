@@ -2,12 +2,12 @@
 
 from starlette.responses import Response
 
-from worker.http.batcher import Submit
-from worker.http.exchange import Exchange
-from worker.http.lists import members_of
-from worker.http.model import Model, is_model_error
-from worker.http.replies import Refusal, json_reply
-from worker.posts import InvalidPost, Post, decode_post
+from postwarden.worker.http.batcher import Submit
+from postwarden.worker.http.exchange import Exchange
+from postwarden.worker.http.lists import members_of
+from postwarden.worker.http.model import Model, is_model_error
+from postwarden.worker.http.replies import Refusal, json_reply
+from postwarden.worker.posts import InvalidPost, Post, decode_post
 
 _FLAGS = {"true": True, "1": True, "": True, "false": False, "0": False}
 

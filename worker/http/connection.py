@@ -7,9 +7,9 @@ import httptools
 import orjson
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from worker.http import limits
-from worker.http.metrics import count_request
-from worker.http.replies import Refusal, unavailable
+from postwarden.worker.http import limits
+from postwarden.worker.http.metrics import count_request
+from postwarden.worker.http.replies import Refusal, unavailable
 
 
 class Connection(HttpToolsProtocol):

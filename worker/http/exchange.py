@@ -8,11 +8,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from models.forms import Verdict
-from worker.http import limits
-from worker.http.batcher import Posts, Submit
-from worker.http.replies import LargeRequest, Refusal, unavailable
-from worker.http.room import Share
+from postwarden.models.forms import Verdict
+from postwarden.worker.http import limits
+from postwarden.worker.http.batcher import Posts, Submit
+from postwarden.worker.http.replies import LargeRequest, Refusal, unavailable
+from postwarden.worker.http.room import Share
 
 _PIECE = 64 << 10
 

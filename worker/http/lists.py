@@ -3,8 +3,8 @@
 import json
 import re
 
-from worker.http import limits
-from worker.http.replies import Refusal
+from postwarden.worker.http import limits
+from postwarden.worker.http.replies import Refusal
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*\[[ \t\r\n]*")
 _COMMA, _CLOSING = re.compile(rb"[ \t\r\n]*,[ \t\r\n]*"), re.compile(rb"[ \t\r\n]*\][ \t\r\n]*\Z")

@@ -5,8 +5,8 @@ from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from models.sheet import Sheet
-from worker.tally import Tally
+from postwarden.models.sheet import Sheet
+from postwarden.worker.tally import Tally
 
 _REQUESTS = Counter("postwarden_http_requests", "Requests, by route and status.", ["route", "status"])
 _SECONDS = Histogram(

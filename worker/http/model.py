@@ -6,17 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
-from models.classifier import Classifier
-from models.errors import PostwardenError, SettingError
-from models.forms import Verdict
-from models.sheet import Sheet
-from worker import isolation
-from worker.collector import collect_rarely
-from worker.http import limits
-from worker.http.batcher import Batcher, Posts, Submit, by_size
-from worker.http.replies import LargeRequest
-from worker.labelling import load_classifier
-from worker.settings import Settings
+from postwarden.models.classifier import Classifier
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.models.forms import Verdict
+from postwarden.models.sheet import Sheet
+from postwarden.worker import isolation
+from postwarden.worker.collector import collect_rarely
+from postwarden.worker.http import limits
+from postwarden.worker.http.batcher import Batcher, Posts, Submit, by_size
+from postwarden.worker.http.replies import LargeRequest
+from postwarden.worker.labelling import load_classifier
+from postwarden.worker.settings import Settings
 
 log = logging.getLogger(__name__)
 

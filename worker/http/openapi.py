@@ -3,12 +3,12 @@
 from importlib.metadata import version
 from typing import Any
 
-from models.tasks import AGGRESSION, ATTRIBUTES, OFFENSE, Task
-from worker.http import limits
-from worker.http.perspective import discovery
-from worker.http.perspective.schemas import perspective_schemas
-from worker.http.schema import Schema, field, record, ref
-from worker.posts import MOST_CHARACTERS
+from postwarden.models.tasks import AGGRESSION, ATTRIBUTES, OFFENSE, Task
+from postwarden.worker.http import limits
+from postwarden.worker.http.perspective import discovery
+from postwarden.worker.http.perspective.schemas import perspective_schemas
+from postwarden.worker.http.schema import Schema, field, record, ref
+from postwarden.worker.posts import MOST_CHARACTERS
 
 _EXAMPLE = {"id": "42", "text": "you are a total moron", "meta": {"room": "lobby"}}
 _COMMENT = {"comment": {"text": _EXAMPLE["text"]}, "requestedAttributes": {"TOXICITY": {}}}

@@ -5,10 +5,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 from starlette.responses import Response
 
-from worker.http.access import Access
-from worker.http.model import Model
-from worker.http.openapi import openapi
-from worker.http.replies import json_reply
+from postwarden.worker.http.access import Access
+from postwarden.worker.http.model import Model
+from postwarden.worker.http.openapi import openapi
+from postwarden.worker.http.replies import json_reply
 
 _FOLDER = Path(__file__).with_name("page")
 _ASSETS = {"try.js": "text/javascript", "style.css": "text/css", "icon.svg": "image/svg+xml"}

@@ -1,7 +1,7 @@
 """The memory that requests share, from their first byte until their answer has left."""
 
-from worker.http import limits
-from worker.http.replies import unavailable
+from postwarden.worker.http import limits
+from postwarden.worker.http.replies import unavailable
 
 
 class Room:

@@ -14,18 +14,18 @@ from typing import NoReturn
 
 import uvicorn
 
-from models.errors import PostwardenError, SettingError
-from worker.health import Health
-from worker.http import limits
-from worker.http.access import Access
-from worker.http.app import App
-from worker.http.background import Background, background_process
-from worker.http.connection import Connection
-from worker.http.metrics import count_verdicts
-from worker.http.model import Model
-from worker.metrics import MODEL, serve_metrics
-from worker.settings import Settings
-from worker.signals import exit_in, on_stop_signal
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.worker.health import Health
+from postwarden.worker.http import limits
+from postwarden.worker.http.access import Access
+from postwarden.worker.http.app import App
+from postwarden.worker.http.background import Background, background_process
+from postwarden.worker.http.connection import Connection
+from postwarden.worker.http.metrics import count_verdicts
+from postwarden.worker.http.model import Model
+from postwarden.worker.metrics import MODEL, serve_metrics
+from postwarden.worker.settings import Settings
+from postwarden.worker.signals import exit_in, on_stop_signal
 
 log = logging.getLogger(__name__)
 

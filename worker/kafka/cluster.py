@@ -15,14 +15,14 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.conn import collect_hosts
 from aiokafka.protocol.metadata import MetadataRequest
 
-from models.errors import PostwardenError
-from worker.kafka.creation import create_topic
-from worker.kafka.diagnosis import UnusableBrokerError, diagnose
-from worker.kafka.fetcher import make_fetching_safe
-from worker.kafka.identity import identity_of
-from worker.kafka.security import security_options
-from worker.kafka.sizes import MOST_REQUEST_BYTES
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.kafka.creation import create_topic
+from postwarden.worker.kafka.diagnosis import UnusableBrokerError, diagnose
+from postwarden.worker.kafka.fetcher import make_fetching_safe
+from postwarden.worker.kafka.identity import identity_of
+from postwarden.worker.kafka.security import security_options
+from postwarden.worker.kafka.sizes import MOST_REQUEST_BYTES
+from postwarden.worker.settings import Settings
 
 # Azure Event Hubs drops a connection that has been idle for 240 seconds, and tells nobody.
 MOST_IDLE_SECONDS = 180

@@ -11,10 +11,10 @@ from typing import Any
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError, UnknownMemberIdError
 
-from worker.kafka.cluster import MOST_IDLE_SECONDS, Topic, client_options
-from worker.kafka.identity import TopicRemadeError, identity_of, is_remade, stamp_offsets
-from worker.metrics import EXPIRED_RECORDS
-from worker.settings import Settings
+from postwarden.worker.kafka.cluster import MOST_IDLE_SECONDS, Topic, client_options
+from postwarden.worker.kafka.identity import TopicRemadeError, identity_of, is_remade, stamp_offsets
+from postwarden.worker.metrics import EXPIRED_RECORDS
+from postwarden.worker.settings import Settings
 
 log = logging.getLogger(__name__)
 

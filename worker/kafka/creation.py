@@ -3,8 +3,8 @@
 from aiokafka import errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
-from models.errors import PostwardenError
-from worker.kafka.protocol import BROKERS_DEFAULT, DefaultReplicasRequest
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.kafka.protocol import BROKERS_DEFAULT, DefaultReplicasRequest
 
 _CONFIG_REFUSALS = (errors.InvalidConfigurationError, errors.PolicyViolationError)
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 
 from aiokafka import TopicPartition
 
-from models.errors import PostwardenError
-from worker.kafka.cluster import Topic
-from worker.kafka.consumer import Offsets
-from worker.kafka.records import Outcome
-from worker.kafka.sender import Producer, Record, all_done, send
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.kafka.cluster import Topic
+from postwarden.worker.kafka.consumer import Offsets
+from postwarden.worker.kafka.records import Outcome
+from postwarden.worker.kafka.sender import Producer, Record, all_done, send
 
 _REMEDIES = {
     "MessageSizeTooLargeError": "let this user describe its max.message.bytes, or raise that",

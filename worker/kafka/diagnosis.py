@@ -9,9 +9,9 @@ from aiokafka import errors
 from aiokafka.conn import create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
-from worker.kafka.security import TLS_FLAGS, security_options
-from worker.settings import Settings
-from worker.tls import certificate_fault, client_certificate_fault
+from postwarden.worker.kafka.security import TLS_FLAGS, security_options
+from postwarden.worker.settings import Settings
+from postwarden.worker.tls import certificate_fault, client_certificate_fault
 
 _SECONDS_TO_ANSWER = 5
 

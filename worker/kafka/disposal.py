@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
-from worker.kafka.cluster import started
+from postwarden.worker.kafka.cluster import started
 
 _ROUNDS, _SECONDS_A_ROUND = 5, 0.2
 

@@ -15,8 +15,8 @@ from aiokafka.consumer.fetcher import Fetcher, FetchResult
 from aiokafka.record.default_records import DefaultRecordBatch, _DefaultRecordBatchPy
 from aiokafka.record.memory_records import _MemoryRecordsPy
 
-from worker.kafka.sizes import size_of
-from worker.kafka.unpacking import is_compressed, unpack
+from postwarden.worker.kafka.sizes import size_of
+from postwarden.worker.kafka.unpacking import is_compressed, unpack
 
 BYTES_A_POLL = 2 << 20  # A poll ends with the record that takes it past this.
 

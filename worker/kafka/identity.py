@@ -11,7 +11,7 @@ from typing import Any
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.structs import OffsetAndMetadata
 
-from worker.kafka.protocol import NO_ID, TopicIdRequest
+from postwarden.worker.kafka.protocol import NO_ID, TopicIdRequest
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from models.files.faults import MOST_BYTES
-from worker.posts import InvalidPost, checked_id
+from postwarden.models.files.faults import MOST_BYTES
+from postwarden.worker.posts import InvalidPost, checked_id
 
 
 def id_from_key(key: bytes) -> str:

@@ -10,11 +10,11 @@ from contextlib import suppress
 
 from aiokafka import TopicPartition
 
-from worker.kafka.cluster import Topic
-from worker.kafka.consumer import GroupConsumer, Offsets
-from worker.kafka.disposal import disposable
-from worker.metrics import LAG
-from worker.settings import Settings
+from postwarden.worker.kafka.cluster import Topic
+from postwarden.worker.kafka.consumer import GroupConsumer, Offsets
+from postwarden.worker.kafka.disposal import disposable
+from postwarden.worker.metrics import LAG
+from postwarden.worker.settings import Settings
 
 _SECONDS_BETWEEN_LOOKS = 1
 

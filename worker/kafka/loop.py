@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from aiokafka import ConsumerRecord
 
-from worker.kafka.cluster import Topic
-from worker.kafka.delivery import Receipts, deliver
-from worker.kafka.reader import Batch, Reader
-from worker.kafka.records import Outcome
-from worker.kafka.sender import Producer, Record
-from worker.kafka.vitals import Vitals
-from worker.metrics import STAGE_SECONDS
+from postwarden.worker.kafka.cluster import Topic
+from postwarden.worker.kafka.delivery import Receipts, deliver
+from postwarden.worker.kafka.reader import Batch, Reader
+from postwarden.worker.kafka.records import Outcome
+from postwarden.worker.kafka.sender import Producer, Record
+from postwarden.worker.kafka.vitals import Vitals
+from postwarden.worker.metrics import STAGE_SECONDS
 
 
 @dataclass(frozen=True)

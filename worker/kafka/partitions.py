@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Bytes, Ints
-from models.jit import helper, kernel
+from postwarden.models.arrays import Bytes, Ints
+from postwarden.models.jit import helper, kernel
 
 _SEED, _MULTIPLIER, _32_BITS, _31_BITS = 0x9747B28C, 0x5BD1E995, 0xFFFFFFFF, 0x7FFFFFFF
 

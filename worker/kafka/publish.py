@@ -8,14 +8,14 @@ from contextlib import AsyncExitStack
 
 import uvloop
 
-from models.errors import PostwardenError
-from worker.files import Row
-from worker.kafka.cluster import Topic, ensure_topics, explained_errors
-from worker.kafka.delivery import deliver
-from worker.kafka.sender import Producer, Record, fits, open_producer
-from worker.logs import log_kafka_errors
-from worker.posts import InvalidPost, Post, encode_post
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.files import Row
+from postwarden.worker.kafka.cluster import Topic, ensure_topics, explained_errors
+from postwarden.worker.kafka.delivery import deliver
+from postwarden.worker.kafka.sender import Producer, Record, fits, open_producer
+from postwarden.worker.logs import log_kafka_errors
+from postwarden.worker.posts import InvalidPost, Post, encode_post
+from postwarden.worker.settings import Settings
 
 log = logging.getLogger(__name__)
 

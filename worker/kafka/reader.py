@@ -9,10 +9,10 @@ from typing import NamedTuple
 from aiokafka import ConsumerRebalanceListener, ConsumerRecord, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
-from worker.kafka.consumer import GroupConsumer, Offsets
-from worker.kafka.fetcher import BYTES_A_POLL
-from worker.kafka.sizes import size_of
-from worker.metrics import STAGE_SECONDS
+from postwarden.worker.kafka.consumer import GroupConsumer, Offsets
+from postwarden.worker.kafka.fetcher import BYTES_A_POLL
+from postwarden.worker.kafka.sizes import size_of
+from postwarden.worker.metrics import STAGE_SECONDS
 
 log = logging.getLogger(__name__)
 

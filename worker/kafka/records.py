@@ -6,14 +6,14 @@ from typing import NamedTuple
 import orjson
 from aiokafka import ConsumerRecord
 
-from models.sheet import Sheet
-from worker.isolation import GuardedModel
-from worker.kafka.cluster import Topic
-from worker.kafka.keys import id_from_key
-from worker.kafka.sender import Headers, Record, fits
-from worker.metrics import STAGE_SECONDS
-from worker.posts import Event, InvalidPost, Skipped
-from worker.tally import Tally
+from postwarden.models.sheet import Sheet
+from postwarden.worker.isolation import GuardedModel
+from postwarden.worker.kafka.cluster import Topic
+from postwarden.worker.kafka.keys import id_from_key
+from postwarden.worker.kafka.sender import Headers, Record, fits
+from postwarden.worker.metrics import STAGE_SECONDS
+from postwarden.worker.posts import Event, InvalidPost, Skipped
+from postwarden.worker.tally import Tally
 
 NOTE_PREFIX = "postwarden."
 ERROR, DETAIL, SOURCE, OMITTED = (NOTE_PREFIX + name for name in ("error", "detail", "source", "omitted"))

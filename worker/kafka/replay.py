@@ -6,19 +6,19 @@ from collections import Counter
 
 from aiokafka import ConsumerRecord, TopicPartition
 
-from models.errors import PostwardenError, SettingError
-from worker.kafka.cluster import Topic, ensure_topics, explained_errors
-from worker.kafka.consumer import GroupConsumer, Offsets
-from worker.kafka.delivery import deliver
-from worker.kafka.disposal import disposable
-from worker.kafka.identity import TopicRemadeError
-from worker.kafka.reader import Reader
-from worker.kafka.records import NOTE_PREFIX, OMITTED, SOURCE, source_of
-from worker.kafka.replay_log import ReplayLog
-from worker.kafka.sender import Producer, Record, fits
-from worker.posts import Post, decode_post
-from worker.settings import Settings
-from worker.signals import on_stop_signal
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.worker.kafka.cluster import Topic, ensure_topics, explained_errors
+from postwarden.worker.kafka.consumer import GroupConsumer, Offsets
+from postwarden.worker.kafka.delivery import deliver
+from postwarden.worker.kafka.disposal import disposable
+from postwarden.worker.kafka.identity import TopicRemadeError
+from postwarden.worker.kafka.reader import Reader
+from postwarden.worker.kafka.records import NOTE_PREFIX, OMITTED, SOURCE, source_of
+from postwarden.worker.kafka.replay_log import ReplayLog
+from postwarden.worker.kafka.sender import Producer, Record, fits
+from postwarden.worker.posts import Post, decode_post
+from postwarden.worker.settings import Settings
+from postwarden.worker.signals import on_stop_signal
 
 log = logging.getLogger(__name__)
 

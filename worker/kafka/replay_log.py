@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
-from models.errors import PostwardenError
-from worker.kafka.cluster import Topic, client_options, ensure_topics, started
-from worker.kafka.consumer import Offsets
-from worker.kafka.delivery import deliver
-from worker.kafka.sender import Producer, Record
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.kafka.cluster import Topic, client_options, ensure_topics, started
+from postwarden.worker.kafka.consumer import Offsets
+from postwarden.worker.kafka.delivery import deliver
+from postwarden.worker.kafka.sender import Producer, Record
+from postwarden.worker.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -9,29 +9,29 @@ from functools import partial
 
 from aiokafka.errors import InvalidSessionTimeoutError
 
-from models.errors import PostwardenError, SettingError
-from worker.collector import collect_rarely
-from worker.feeds.formats import DECODERS
-from worker.first_start import start_again_if_compiled
-from worker.health import Health
-from worker.isolation import BrokenModelError, GuardedModel
-from worker.kafka.cluster import explained_errors
-from worker.kafka.consumer import GroupConsumer
-from worker.kafka.delivery import Receipts
-from worker.kafka.disposal import disposable
-from worker.kafka.identity import TopicRemadeError, is_remade, report_remade
-from worker.kafka.loop import ConsumeLoop
-from worker.kafka.partitions import partitions_of
-from worker.kafka.reader import Reader
-from worker.kafka.records import process
-from worker.kafka.sender import Producer
-from worker.kafka.topics import usable_topics
-from worker.kafka.vitals import Vitals
-from worker.labelling import load_classifier
-from worker.logs import log_kafka_errors
-from worker.metrics import DEAD_LETTERS, MODEL, VERDICTS, total
-from worker.settings import Settings
-from worker.signals import exit_in, on_stop_signal
+from postwarden.models.errors import PostwardenError, SettingError
+from postwarden.worker.collector import collect_rarely
+from postwarden.worker.feeds.formats import DECODERS
+from postwarden.worker.first_start import start_again_if_compiled
+from postwarden.worker.health import Health
+from postwarden.worker.isolation import BrokenModelError, GuardedModel
+from postwarden.worker.kafka.cluster import explained_errors
+from postwarden.worker.kafka.consumer import GroupConsumer
+from postwarden.worker.kafka.delivery import Receipts
+from postwarden.worker.kafka.disposal import disposable
+from postwarden.worker.kafka.identity import TopicRemadeError, is_remade, report_remade
+from postwarden.worker.kafka.loop import ConsumeLoop
+from postwarden.worker.kafka.partitions import partitions_of
+from postwarden.worker.kafka.reader import Reader
+from postwarden.worker.kafka.records import process
+from postwarden.worker.kafka.sender import Producer
+from postwarden.worker.kafka.topics import usable_topics
+from postwarden.worker.kafka.vitals import Vitals
+from postwarden.worker.labelling import load_classifier
+from postwarden.worker.logs import log_kafka_errors
+from postwarden.worker.metrics import DEAD_LETTERS, MODEL, VERDICTS, total
+from postwarden.worker.settings import Settings
+from postwarden.worker.signals import exit_in, on_stop_signal
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import ssl
 from functools import cache
 from typing import Any
 
-from worker.settings import Settings
-from worker.tls import TlsNames, tls_context
+from postwarden.worker.settings import Settings
+from postwarden.worker.tls import TlsNames, tls_context
 
 TLS_FLAGS = TlsNames("--ssl-ca-file", "--ssl-cert-file", "--ssl-key-file", "--ssl-key-password")
 

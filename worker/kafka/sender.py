@@ -9,10 +9,10 @@ from contextlib import asynccontextmanager
 from aiokafka import AIOKafkaProducer
 from aiokafka.producer.message_accumulator import BatchBuilder
 
-from worker.kafka.cluster import Topic, client_options, started
-from worker.kafka.partitions import partitions_of
-from worker.kafka.sizes import MOST_REQUEST_BYTES, headers_size
-from worker.settings import Settings
+from postwarden.worker.kafka.cluster import Topic, client_options, started
+from postwarden.worker.kafka.partitions import partitions_of
+from postwarden.worker.kafka.sizes import MOST_REQUEST_BYTES, headers_size
+from postwarden.worker.settings import Settings
 
 type Headers = list[tuple[str, bytes | None]]
 type Record = tuple[bytes | None, bytes | None, Headers]  # Key, value and headers.

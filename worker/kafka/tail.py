@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 from aiokafka import AIOKafkaConsumer
 
-from worker.kafka.cluster import client_options, ensure_topics, explained_errors, started
-from worker.output.terminal import escape_controls
-from worker.settings import Settings
+from postwarden.worker.kafka.cluster import client_options, ensure_topics, explained_errors, started
+from postwarden.worker.output.terminal import escape_controls
+from postwarden.worker.settings import Settings
 
 
 async def follow(settings: Settings, only_new: bool = False) -> AsyncGenerator[list[bytes]]:

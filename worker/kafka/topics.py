@@ -1,8 +1,8 @@
 """Refuse topics whose settings would lose posts, or hold the worker up for ever."""
 
-from models.errors import PostwardenError
-from worker.kafka.cluster import Topic, ensure_topics
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.kafka.cluster import Topic, ensure_topics
+from postwarden.worker.settings import Settings
 
 # An ordinary verdict is about 600 bytes. Below this they would all become dead letters.
 _LEAST_SIZE_LIMIT = 2000

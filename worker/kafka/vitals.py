@@ -5,12 +5,12 @@ import time
 
 from aiokafka import TopicPartition
 
-from models.errors import PostwardenError
-from worker.health import Health
-from worker.kafka.consumer import SECONDS_TO_REBALANCE
-from worker.kafka.lag import LagWatch
-from worker.metrics import KAFKA_FAILURES, KAFKA_UP, PARTITIONS, REBALANCES
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.health import Health
+from postwarden.worker.kafka.consumer import SECONDS_TO_REBALANCE
+from postwarden.worker.kafka.lag import LagWatch
+from postwarden.worker.metrics import KAFKA_FAILURES, KAFKA_UP, PARTITIONS, REBALANCES
+from postwarden.worker.settings import Settings
 
 log = logging.getLogger(__name__)
 

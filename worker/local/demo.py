@@ -13,15 +13,15 @@ import orjson
 from rich.console import Console
 from rich.live import Live
 
-from models.errors import PostwardenError
-from worker.hashtags.similar import TagSearch
-from worker.kafka.cluster import ensure_topics
-from worker.kafka.sender import open_producer, send
-from worker.kafka.tail import follow
-from worker.local.board import Board
-from worker.local.processes import Child, running
-from worker.local.stack import local_stack
-from worker.settings import Settings
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.hashtags.similar import TagSearch
+from postwarden.worker.kafka.cluster import ensure_topics
+from postwarden.worker.kafka.sender import open_producer, send
+from postwarden.worker.kafka.tail import follow
+from postwarden.worker.local.board import Board
+from postwarden.worker.local.processes import Child, running
+from postwarden.worker.local.stack import local_stack
+from postwarden.worker.settings import Settings
 
 SAMPLES = Path(__file__).with_name("sample_posts.txt")
 NEW_TAG = "#frostwick"  # Made up, and used by some of the samples.

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from models.errors import PostwardenError
-from worker.signals import signal_on_parents_death
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.signals import signal_on_parents_death
 
 _SECONDS_TO_STOP = 20
 

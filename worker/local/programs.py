@@ -11,7 +11,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from models.errors import PostwardenError
+from postwarden.models.errors import PostwardenError
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from string import Template
 from aiokafka.client import AIOKafkaClient
 from aiokafka.errors import KafkaError
 
-from models.errors import PostwardenError
-from worker.local import programs
-from worker.local.processes import Child, running
+from postwarden.models.errors import PostwardenError
+from postwarden.worker.local import programs
+from postwarden.worker.local.processes import Child, running
 
 HOST = "127.0.0.1"
 _CLUSTER_ID = "cG9zdHdhcmRlbi1sb2NhbA"  # Fixed, so that a folder can be used again.

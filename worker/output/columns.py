@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models.questions import QUESTIONS
-from models.sheet import Sheet
-from models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE
+from postwarden.models.questions import QUESTIONS
+from postwarden.models.sheet import Sheet
+from postwarden.models.tasks import AGGRESSION, ATTRIBUTES, COLUMN, OFFENSE
 
 VERDICT_COLUMNS = (
     *("status", "language", "action", "reasons"),

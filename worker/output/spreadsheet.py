@@ -10,9 +10,9 @@ from typing import Any
 
 import orjson
 
-from models.sheet import Sheet
-from models.tasks import COLUMN
-from worker.output.columns import VERDICT_COLUMNS, text_columns
+from postwarden.models.sheet import Sheet
+from postwarden.models.tasks import COLUMN
+from postwarden.worker.output.columns import VERDICT_COLUMNS, text_columns
 
 _COLUMNS = ("id", "text", *VERDICT_COLUMNS, "meta")
 HEADER = f"\ufeff{','.join(_COLUMNS)}\r\n".encode()  # Without the mark, Excel would not read Hindi as UTF-8.

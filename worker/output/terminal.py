@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from models.forms import Verdict
+from postwarden.models.forms import Verdict
 
 _COLOURS = {"allow": "green", "review": "yellow", "block": "red"}
 _WORDS = {

@@ -1,11 +1,11 @@
 """Words run together: youareanidiot, ShutUp."""
 
-from models.arrays import Chars
-from models.jit import helper, routine
-from models.text.alphabet import code_of, is_capital
-from models.text.disguises.page import Page, blank
-from models.text.hashing import SEED, extend
-from models.text.lexicon import (
+from postwarden.models.arrays import Chars
+from postwarden.models.jit import helper, routine
+from postwarden.models.text.alphabet import code_of, is_capital
+from postwarden.models.text.disguises.page import Page, blank
+from postwarden.models.text.hashing import SEED, extend
+from postwarden.models.text.lexicon import (
     RARITY,
     UNKNOWN,
     Lexicon,
@@ -16,7 +16,7 @@ from models.text.lexicon import (
     rarity_of,
     row_of,
 )
-from models.text.segment import Parts, segment
+from postwarden.models.text.segment import Parts, segment
 
 _SHORTEST, _TOO_LONG_FOR_A_WORD = 5, 14
 _EVERYDAY = 7.5  # The rarity of such words as "off" and "tum".

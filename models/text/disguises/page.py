@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from models.arrays import Chars, Ints
-from models.jit import helper
-from models.text.alphabet import BLANK
+from postwarden.models.arrays import Chars, Ints
+from postwarden.models.jit import helper
+from postwarden.models.text.alphabet import BLANK
 
 
 class Page(NamedTuple):

@@ -4,13 +4,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Chars
-from models.jit import helper, routine
-from models.text.alphabet import CAPITAL, DIGIT, LETTER, char_of, class_of, code_of, is_alphanumeric, is_capital
-from models.text.disguises.page import Page
-from models.text.hashing import hash_of
-from models.text.lexicon import PROFANITY, RARITY, UNKNOWN, Lexicon, is_hindi, is_hostile, is_profane, rarity_of, row_of
-from models.text.segment import LONGEST_RUN
+from postwarden.models.arrays import Chars
+from postwarden.models.jit import helper, routine
+from postwarden.models.text.alphabet import (
+    CAPITAL,
+    DIGIT,
+    LETTER,
+    char_of,
+    class_of,
+    code_of,
+    is_alphanumeric,
+    is_capital,
+)
+from postwarden.models.text.disguises.page import Page
+from postwarden.models.text.hashing import hash_of
+from postwarden.models.text.lexicon import (
+    PROFANITY,
+    RARITY,
+    UNKNOWN,
+    Lexicon,
+    is_hindi,
+    is_hostile,
+    is_profane,
+    rarity_of,
+    row_of,
+)
+from postwarden.models.text.segment import LONGEST_RUN
 
 _STANDS_FOR = {
     "0": "o", "1": "il", "2": "z", "3": "e", "4": "a", "5": "s", "6": "gb", "7": "tl", "8": "b", "9": "g",

@@ -1,13 +1,13 @@
 """Words pulled apart: m o r o n, f.u.c.k, क मी ना, id iot."""
 
-from models.arrays import Chars
-from models.jit import helper, routine
-from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
-from models.text.disguises.joined import space_out, split_joined
-from models.text.disguises.page import Page, copy
-from models.text.disguises.respelt import likeliest_reading, write_reading
-from models.text.lexicon import UNKNOWN, Lexicon, is_hostile, rarity_of
-from models.text.segment import LONGEST_RUN, Parts, segment
+from postwarden.models.arrays import Chars
+from postwarden.models.jit import helper, routine
+from postwarden.models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
+from postwarden.models.text.disguises.joined import space_out, split_joined
+from postwarden.models.text.disguises.page import Page, copy
+from postwarden.models.text.disguises.respelt import likeliest_reading, write_reading
+from postwarden.models.text.lexicon import UNKNOWN, Lexicon, is_hostile, rarity_of
+from postwarden.models.text.segment import LONGEST_RUN, Parts, segment
 
 _SEPARATORS = tuple(map(ord, ".-_*,/|+~·•"))
 _STAND_INS = tuple(map(ord, "@$!"))

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Chars, Ints
-from models.jit import helper, kernel, routine
-from models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
-from models.text.disguises.joined import split_joined
-from models.text.disguises.page import Page, blank, copy
-from models.text.disguises.respelt import may_open_word, measure, respell, write_reading
-from models.text.disguises.spaced import join_halves, join_pieces, opens_pieces, piece_end
-from models.text.hashing import SEED, extend
-from models.text.lexicon import RARITY, UNKNOWN, Lexicon, is_profane, rarity_of, row_of
-from models.text.patterns import hashtag_end, link_end, mention_end
-from models.text.segment import LONGEST_RUN, Parts, room_for_parts
+from postwarden.models.arrays import Chars, Ints
+from postwarden.models.jit import helper, kernel, routine
+from postwarden.models.text.alphabet import LETTER, SPACE, class_of, code_of, is_alphanumeric, is_mark
+from postwarden.models.text.disguises.joined import split_joined
+from postwarden.models.text.disguises.page import Page, blank, copy
+from postwarden.models.text.disguises.respelt import may_open_word, measure, respell, write_reading
+from postwarden.models.text.disguises.spaced import join_halves, join_pieces, opens_pieces, piece_end
+from postwarden.models.text.hashing import SEED, extend
+from postwarden.models.text.lexicon import RARITY, UNKNOWN, Lexicon, is_profane, rarity_of, row_of
+from postwarden.models.text.patterns import hashtag_end, link_end, mention_end
+from postwarden.models.text.segment import LONGEST_RUN, Parts, room_for_parts
 
 _UNDERSCORE, _APOSTROPHE = map(ord, "_'")
 _PUNCTUATION = tuple(map(ord, '.,?"'))  # The commonest of the signs that never stand for a letter.

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import postwarden.cli
-from models import bundle
-from models.classifier import Classifier
-from models.sheet import Sheet
-from worker.http import background, background_main, limits
+from postwarden.models import bundle
+from postwarden.models.classifier import Classifier
+from postwarden.models.sheet import Sheet
+from postwarden.worker.http import background, background_main, limits
 
 classify, only, run_command = Classifier.classify, Path(sys.argv[3], "only"), postwarden.cli.main
 background.COMMAND = [sys.executable, "-m", __spec__.name, *sys.argv[1:4]]

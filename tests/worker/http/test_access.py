@@ -1,8 +1,8 @@
 import pytest
 
-from models.errors import SettingError
+from postwarden.models.errors import SettingError
+from postwarden.worker.http.access import Access
 from tests.worker.http.harness import ANALYZE, DISCOVERY, INSULT, KEY
-from worker.http.access import Access
 
 POST = {"text": INSULT}
 

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from worker.http.batcher import Batcher
-from worker.http.replies import Refusal
-from worker.posts import Post
+from postwarden.worker.http.batcher import Batcher
+from postwarden.worker.http.replies import Refusal
+from postwarden.worker.posts import Post
 
 
 def posts(name, count=1):

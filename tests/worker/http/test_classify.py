@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from jsonschema import validate
 from openapi_spec_validator import validate as validate_document
 
+from postwarden.worker.http.lists import members_of
 from tests.helpers import SAMPLE_TEXTS
 from tests.worker.http.harness import ANALYZE, INSULT, KEY
-from worker.http.lists import members_of
 
 
 def verdicts_of(classifier, texts):

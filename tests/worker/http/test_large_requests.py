@@ -9,10 +9,10 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
+from postwarden.worker.http import limits
+from postwarden.worker.posts import MOST_CHARACTERS
 from tests.helpers import SAMPLE_TEXTS
 from tests.worker.http.harness import ANALYZE, INSULT, read_reply, request_for, serving, wait_until
-from worker.http import limits
-from worker.posts import MOST_CHARACTERS
 
 CLASSIFY, EXPLAIN = "/v1/classify", "/v1/classify?explain=true"
 POST, LONGEST = {"text": INSULT}, {"text": (f"{INSULT}. " * 3000)[:MOST_CHARACTERS]}

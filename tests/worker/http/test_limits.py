@@ -6,8 +6,8 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 import pytest
 
+from postwarden.worker.http import limits
 from tests.worker.http.harness import INSULT, head, read_reply, request_for, serving, wait_until
-from worker.http import limits
 
 POST = {"text": INSULT}
 LARGE = [{"text": "so it goes. " * 80}] * 1000

@@ -6,8 +6,8 @@ import pytest
 from googleapiclient import discovery
 from googleapiclient.errors import HttpError
 
+from postwarden.worker.http.perspective.sentences import MOST_SENTENCES, sentences_of
 from tests.worker.http.harness import ANALYZE, DISCOVERY, INSULT, KEY, serving
-from worker.http.perspective.sentences import MOST_SENTENCES, sentences_of
 
 NAMES = ["TOXICITY", "SEVERE_TOXICITY", "IDENTITY_ATTACK", "INSULT", "PROFANITY", "THREAT"]
 RUSSIAN = "Привет, как твои дела сегодня?"

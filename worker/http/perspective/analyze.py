@@ -6,15 +6,15 @@ from typing import Any
 
 from starlette.responses import Response
 
-from models.forms import Verdict
-from models.policy import ALLOW
-from worker.http.exchange import Exchange
-from worker.http.model import Model
-from worker.http.perspective.errors import PerspectiveError, language_not_supported
-from worker.http.perspective.request import Analysis, read_request
-from worker.http.perspective.sentences import Sentence, sentences_of, utf16_length
-from worker.http.replies import Refusal, json_reply
-from worker.posts import Post
+from postwarden.models.forms import Verdict
+from postwarden.models.policy import ALLOW
+from postwarden.worker.http.exchange import Exchange
+from postwarden.worker.http.model import Model
+from postwarden.worker.http.perspective.errors import PerspectiveError, language_not_supported
+from postwarden.worker.http.perspective.request import Analysis, read_request
+from postwarden.worker.http.perspective.sentences import Sentence, sentences_of, utf16_length
+from postwarden.worker.http.replies import Refusal, json_reply
+from postwarden.worker.posts import Post
 
 _SERVED = re.compile(r"(en|hi)([-_].*)?", re.IGNORECASE)
 _DEVANAGARI = re.compile("[\u0900-\u097f]")

@@ -6,10 +6,10 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
-from worker.http.access import AUTHORITY, Access
-from worker.http.perspective.schemas import perspective_schemas
-from worker.http.replies import Refusal, json_reply
-from worker.http.schema import field
+from postwarden.worker.http.access import AUTHORITY, Access
+from postwarden.worker.http.perspective.schemas import perspective_schemas
+from postwarden.worker.http.replies import Refusal, json_reply
+from postwarden.worker.http.schema import field
 
 VERSION = "v1alpha1"
 PATH, ANALYZE_PATH = "/$discovery/rest", f"/{VERSION}/comments:analyze"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from worker.http.replies import Refusal
+from postwarden.worker.http.replies import Refusal
 
 _TYPE = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
 _STATUSES = {

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from models.tasks import ATTRIBUTES
-from worker.http.perspective.errors import PerspectiveError, invalid_request
+from postwarden.models.tasks import ATTRIBUTES
+from postwarden.worker.http.perspective.errors import PerspectiveError, invalid_request
 
 MOST_TEXT_BYTES = 20_480
 ATTRIBUTE_NAMES = tuple(name.upper() for name in ATTRIBUTES.classes)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from worker.http.perspective.request import ATTRIBUTE_NAMES, MOST_TEXT_BYTES
-from worker.http.schema import Schema, field, record
+from postwarden.worker.http.perspective.request import ATTRIBUTE_NAMES, MOST_TEXT_BYTES
+from postwarden.worker.http.schema import Schema, field, record
 
 
 def perspective_schemas(ref: Callable[[str], Schema]) -> dict[str, Schema]:
