@@ -16,7 +16,7 @@ test: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	@scripts/install-test-programs.sh
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 soak: setup
 	$(BIN)/python -m tests.soak.run
