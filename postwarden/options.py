@@ -18,7 +18,7 @@ CLUSTER = ("brokers", "partitions", "security_protocol", *TLS_SETTINGS, *SASL_SE
 _SECRETS = {setting.name for setting in fields(Settings) if not setting.repr}
 _COLUMN_HELP = {
     "text": "The column or JSON field of the text.  [default: text]",
-    "id": "That of the id.  [default: id, else the row's number]",
+    "id": "That of the id.  [default: id, else one made from the row's number]",
     "label": "That of the label, whose values tell the question.  [default: label, decision or a question's name]",
 }
 
