@@ -91,7 +91,7 @@ def policy_in_force(path: Path | None, bundles_own: Rules | None = None, tasks: 
     rules = read_rules(path)
     if rules.keys() == {"terms"} and isinstance(rules["terms"], dict) and any(rules["terms"].values()):
         rules = default | rules  # A file of terms alone must not switch the model off.
-    elif bundles_own:
+    elif bundles_own and any(rules.get(action) != bundles_own.get(action) for action in _ACTIONS):
         _warn_once(path)
     return Policy(rules, str(path), tasks)
 

@@ -25,6 +25,16 @@ def holds_rows(cells: Sequence[str], delimiter: str, width: int, text_at: int, i
     )
 
 
+def is_conclusive(lines: Sequence[str], cells: Sequence[str], width: int, text_at: int) -> bool:
+    """Return whether a row that seems to hold several is surely no real post, so that valid CSV can be refused."""
+    endings = {line[len(line.rstrip("\r\n")) :] for line in lines} - {""}
+    if len(endings) > 1 or any('""' in line for line in lines):  # A program wrote it.
+        return False
+    # Two or three lines of prose can each end in a word after a comma, but seldom start with an id.
+    has_id = any(map(str.isdigit, "".join([*cells[:text_at], *cells[text_at + 1 :]])))
+    return has_id or len(cells) != width or sum(not line.isspace() for line in lines) > _FEW_ROWS
+
+
 def may_be_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
     """Return whether each line has a row's number of cells, as any has in a table of one column."""
     text = "".join(lines)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from postwarden.models.errors import PostwardenError
 from postwarden.models.files.faults import MOST_BYTES, NOT_UTF8, TOO_LARGE, BadRow
 from postwarden.models.files.header import Header
-from postwarden.models.files.quotes import holds_rows, may_be_rows
+from postwarden.models.files.quotes import holds_rows, is_conclusive, may_be_rows
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class _Parser:
         self._lines: list[str] = []  # Those of rows that are not yet whole.
         self._lines_before, self._count, self._has_damage = header.first_line, 0, False
         self._furthest = 0  # The line that the last broken row ran to.
-        self._doubts_to_log = _MOST_DOUBTS_LOGGED
+        self._doubts_to_log, self._has_line_breaks = _MOST_DOUBTS_LOGGED, False
 
     def parse(self, lines: list[bytes], is_end: bool = False) -> list[Cells]:
         decoded, has_damage = decode_lines(lines)
@@ -110,21 +110,26 @@ class _Parser:
 
     def _are_rows(self, cells: list[str], start: int, end: int) -> bool:
         """Return whether these lines were parsed as one row only because two posts' own quotes have paired up."""
-        header, width = self._header, len(self._header.cells)
-        if holds_rows(cells, header.delimiter, width, self._text_at, header.is_spaced):
-            return True
-        lines = self._lines[start:end]
+        header, width, lines = self._header, len(self._header.cells), self._lines[start:end]
         if header.delimiter == "\t" and all(line.count("\t") == width - 1 for line in lines):
             return True
-        if not may_be_rows(lines, header.delimiter, width):
-            if width > 1:  # With one column, a doubt is all that can ever show a stray quote.
-                self._doubts_to_log = 0  # This file's cells do have line breaks, so later ones are no surprise.
-        elif self._doubts_to_log:
+        if holds_rows(cells, header.delimiter, width, self._text_at, header.is_spaced):
+            if is_conclusive(lines, cells, width, self._text_at):
+                return True
+            self._log_doubt(start, end)
+        elif not may_be_rows(lines, header.delimiter, width):
+            self._has_line_breaks = True
+        # In a file whose cells do have line breaks this is no surprise, but with one column nothing else can show it.
+        elif width == 1 or not self._has_line_breaks:
+            self._log_doubt(start, end)
+        return False
+
+    def _log_doubt(self, start: int, end: int) -> None:
+        if self._doubts_to_log:
             self._doubts_to_log -= 1
             remedy = 'if they are several, write each " in them as "" and put quotes round its cell'
             first, last = self._lines_before + start + 1, self._lines_before + end
             log.warning("%s: quotes make one row of line %d to line %d: %s", self._name, first, last, remedy)
-        return False
 
     def _checked(self, cells: list[str], index: int) -> list[str] | BadRow:
         if "".join(cells[len(self._header.cells) :]).strip():

@@ -63,8 +63,13 @@ def test_a_wrong_policy_is_refused(tmp_path, text, cause):
 
 @pytest.mark.parametrize(
     ("users", "action", "is_warned"),
-    [(None, "allow", False), ("[terms]\ndenied = ['x']", "allow", False), (PACKAGED.read_text(), "review", True)],
-    ids=["none", "terms alone", "a copy of the packaged one"],
+    [
+        (None, "allow", False),
+        ("[terms]\ndenied = ['x']", "allow", False),
+        ("[review]\noffense = 0.6", "allow", False),
+        (PACKAGED.read_text(), "review", True),
+    ],
+    ids=["none", "terms alone", "a copy of its own", "a copy of the packaged one"],
 )
 def test_a_bundles_own_policy_holds_until_the_users_rules_replace_it(tmp_path, caplog, users, action, is_warned):
     (path := tmp_path / "users.toml").write_text(users or "")

@@ -10,7 +10,7 @@ import tracemalloc
 
 import orjson
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from postwarden.models.errors import PostwardenError, SettingError
@@ -278,6 +278,7 @@ def table_with_strays(columns, delimiter, opens_in, closes_in, rows_apart=10, li
     st.data(),
 )
 def test_two_stray_quotes_do_not_swallow_the_rows_between(columns, delimiter, rows_apart, line_end, size, data):
+    assume("id" in columns or rows_apart > 2)  # Otherwise the lines are only named.
     opens_in, closes_in = data.draw(st.sampled_from(columns)), data.draw(st.sampled_from(columns))
     content = table_with_strays(columns, delimiter, opens_in, closes_in, rows_apart, line_end)
     expected = [f"post number {number}" for number in range(1, 15)]
@@ -323,7 +324,16 @@ def test_a_real_cell_with_commas_and_line_breaks_stays_whole(columns, text):
     assert read(table.getvalue(), "a.csv") == [("7", text)]
 
 
-@pytest.mark.parametrize("content", ['text\nok\n"secret\nb\nc"\n', 'user,text\nx,ok\nAnn,"secret\nbo2,b\nCY,c"\n'])
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text\nok\n"secret\nb\nc"\n',
+        'user,text\nx,ok\nAnn,"secret\nbo2,b\nCY,c"\n',
+        'text,label\n"a, b\t",keep\n"secret,again\nand,again\nso it goes",keep\n',
+        'id,text\r\n1,ok\r\n2,"secret\n3,b\n4,c"\r\n',
+    ],
+    ids=["one column", "unlike names", "no ids", "mixed line endings"],
+)
 def test_lines_that_could_be_one_row_or_several_are_named(content, caplog):
     assert len(read(content, "a.csv")) == 2
     assert "a.csv: quotes make one row of line 3 to line 5" in caplog.text
