@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import orjson
 
 from postwarden.models.files.faults import MOST_BYTES, TOO_LARGE
+from postwarden.models.files.nesting import TOO_DEEP, is_too_deep
 
 MOST_CHARACTERS = 65_536
 
@@ -113,6 +114,8 @@ def _parse_quickly(raw: bytes) -> tuple[Any, bytes | None] | None:
 
 def _parse_exactly(raw: bytes) -> tuple[Any, bytes | None]:
     """The standard parser takes half an emoji and integers of any size. `meta` is cut from the record as it stands."""
+    if is_too_deep(raw):
+        raise InvalidPost(*TOO_DEEP)
     try:
         source = raw.decode("utf-8-sig")
         fields = _DECODER.decode(source)
@@ -120,8 +123,6 @@ def _parse_exactly(raw: bytes) -> tuple[Any, bytes | None]:
         return fields, _source_of_meta(source) if has_meta else None
     except UnicodeDecodeError as error:
         raise InvalidPost("invalid_utf8", f"byte {error.start} is not UTF-8; encode posts as UTF-8") from None
-    except RecursionError:
-        raise InvalidPost("too_deep", "the JSON is nested many hundreds of levels deep") from None
     except json.JSONDecodeError as error:
         raise InvalidPost("invalid_json", f"not JSON at character {error.pos + 1}: {error.msg}") from None
     except ValueError:

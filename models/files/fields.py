@@ -6,6 +6,7 @@ from pathlib import Path
 
 from postwarden.models.files.columns import Columns, Renamer
 from postwarden.models.files.faults import MOST_BYTES, NO_ID, NO_TEXT, NOT_UTF8, TOO_LARGE, BadRow
+from postwarden.models.files.nesting import TOO_DEEP, is_too_deep
 from postwarden.models.files.reader import JsonRows, open_rows
 
 type Fields = dict[str, str]
@@ -32,11 +33,13 @@ def read_fields(path: Path, columns: Columns) -> Iterator[tuple[int, Fields | Ba
 def _of_json(raw: bytes, rename: Renamer, columns: Columns) -> Fields | BadRow:
     if len(raw) > MOST_BYTES:
         return TOO_LARGE
+    if is_too_deep(raw):
+        return TOO_DEEP
     try:
         parsed = json.loads(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         return NOT_UTF8
-    except ValueError, RecursionError:
+    except ValueError:
         return BadRow("invalid_json", "the row is not JSON: mend it")
     if type(parsed) is not dict:
         return BadRow("not_an_object", 'a row is a JSON object, such as {"text": "hello"}')

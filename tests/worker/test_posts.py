@@ -83,3 +83,10 @@ def test_any_meta_comes_back_unchanged_on_one_line(meta, indent):
 @given(st.binary() | st.fixed_dictionaries({"id": JSON, "text": JSON}).map(lambda post: json.dumps(post).encode()))
 def test_the_decoder_never_raises(raw):
     assert isinstance(decode_post(raw), Post | InvalidPost)
+
+
+@pytest.mark.parametrize(("depth", "is_refused"), [(1024, False), (1025, True), (20_000, True)])
+def test_nesting_has_an_exact_limit_that_brackets_in_text_do_not_count_towards(depth, is_refused):
+    meta = b"[" * (depth - 1) + b"]" * (depth - 1)
+    post = decode_post(b'{"text": "\\"%b", "meta": %b}' % (b"[" * 2000, meta))
+    assert getattr(post, "code", None) == ("too_deep" if is_refused else None)

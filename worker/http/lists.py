@@ -3,6 +3,7 @@
 import json
 import re
 
+from postwarden.models.files.nesting import TOO_DEEP
 from postwarden.worker.http import limits
 from postwarden.worker.http.replies import Refusal
 
@@ -37,7 +38,7 @@ def _end_of_member(source: str, start: int) -> int:
     except json.JSONDecodeError as error:
         raise _not_json(error.pos, error.msg) from None
     except RecursionError:
-        raise Refusal(400, "too_deep", "the JSON is nested many hundreds of levels deep") from None
+        raise Refusal(400, *TOO_DEEP) from None
 
 
 def _not_json(position: int, cause: str) -> Refusal:
