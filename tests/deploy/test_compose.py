@@ -75,7 +75,8 @@ def test_the_gpu_form_installs_a_real_extra():
 
 def test_the_build_sees_all_that_the_package_needs_and_no_more():
     sent = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
-    packages = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    (package,) = PROJECT["tool"]["hatch"]["build"]["only-include"]
+    packages = [package, *(path.resolve().name for path in (ROOT / package).iterdir() if path.is_symlink())]
     assert set(sent) == {*packages, PROJECT["project"]["readme"], "pyproject.toml", "constraints.txt"}
 
 

@@ -1,11 +1,13 @@
 """Real worker processes on topics of their own, seen through plain aiokafka clients."""
 
 import asyncio
+import itertools
 import json
 import os
 import socket
 import subprocess
 import time
+from contextlib import suppress
 
 import psutil
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
@@ -28,9 +30,20 @@ def peak_memory(process, until):
     return max(sizes)
 
 
+# Below the ports that outgoing connections are given, and apart for each of pytest's processes.
+_PORTS = itertools.count(20_000 + 2000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")), 2)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
+    """The port after it is free too."""
+    while True:
+        port = next(_PORTS)
+        with (
+            suppress(OSError),
+            socket.create_server(("127.0.0.1", port)),
+            socket.create_server(("127.0.0.1", port + 1)),
+        ):
+            return port
 
 
 def _dotted(configs):

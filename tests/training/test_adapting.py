@@ -102,7 +102,7 @@ def test_what_the_file_does_not_speak_of_stays(classifier, adapted):
 def test_it_is_an_ordinary_bundle(run, bundle, adapted):
     ours = load_bundle(run[0])[0]
     assert adapted.model.startswith("adapted-")
-    assert {path.name for path in run[0].iterdir()} == {path.name for path in PACKAGED.iterdir()}
+    assert {path.name for path in run[0].iterdir()} == {"policy.toml", *(path.name for path in PACKAGED.iterdir())}
     for old, new in zip(bundle.members, ours.members, strict=True):
         assert (new.kind, new.options) == (old.kind, old.options)
         assert {name: (each.shape, each.dtype) for name, each in new.tensors.items()} == {

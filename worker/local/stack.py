@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -51,6 +52,8 @@ def local_stack(
         {"--kafka-port": kafka_port, "--redis-port": redis_port, "": 0}
     )
     with ExitStack() as cleanup:
+        for port in (kafka_port, redis_port, controller_port):
+            cleanup.enter_context(_reserved(port))
         folder = (folder or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="postwarden-")))).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         redis_command = [redis_server, "--bind", HOST, "--port", str(redis_port)]
@@ -76,6 +79,16 @@ def _free_ports(wanted: dict[str, int]) -> list[int]:
             except OSError:
                 raise PostwardenError(f"port {port} is in use or not allowed: choose another with {flag}") from None
     return ports
+
+
+@contextmanager
+def _reserved(port: int) -> Iterator[None]:
+    """Keep outgoing connections off a port, which Kafka takes seconds to bind. Only Linux lets a server share it."""
+    with socket.socket() as holder:
+        if sys.platform == "linux":
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            holder.bind((HOST, port))
+        yield
 
 
 @contextmanager

@@ -15,6 +15,8 @@ from pathlib import Path
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.integration.harness import free_port
+
 KEY = "s3cret-Key_of.the~tests"
 INSULT = "you are a total moron"
 ANALYZE = "/v1alpha1/comments:analyze"
@@ -118,8 +120,7 @@ class Server:
 
 @contextmanager
 def serving(cues, *flags, key="", limits=None, lesser=False, is_ready=True, python=sys.executable):
-    with socket.create_server(("127.0.0.1", 0)) as free, socket.create_server(("127.0.0.1", 0)) as other:
-        metrics_port, port = free.getsockname()[1], 0 if is_ready else other.getsockname()[1]
+    metrics_port, port = free_port(), 0 if is_ready else free_port()
     launcher = [python, "-m", "tests.worker.http.launcher", json.dumps(limits or {}), str(lesser), cues]
     command = [*launcher, "serve", "--port", str(port), "--device", "cpu", "--metrics-port", str(metrics_port), *flags]
     environment = os.environ | {"POSTWARDEN_API_KEY": key}
