@@ -1,7 +1,7 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from prometheus_client import REGISTRY, Histogram
+from prometheus_client import REGISTRY, Histogram, disable_created_metrics
 
 from postwarden.models.classifier import Classifier
 from postwarden.worker.labelling import label
@@ -12,6 +12,7 @@ from postwarden.worker.tally import Tally
 
 @given(st.lists(st.integers(0, 20).map(lambda quarters: quarters / 4)))
 def test_observing_in_bulk_is_observing_each(values):
+    disable_created_metrics()  # As the metrics server does. The two were made at different times.
     bulk, plain = (kind("name", "", buckets=(0.5, 1, 3), registry=None) for kind in (BulkHistogram, Histogram))
     bulk.observe_all(np.array(values))
     for value in values:
