@@ -12,7 +12,7 @@ from aiokafka.errors import IllegalStateError, KafkaError
 from postwarden.worker.hashtags.consumer import FaustConsumer
 from postwarden.worker.health import Health
 from postwarden.worker.kafka.cluster import client_options, started
-from postwarden.worker.kafka.identity import TopicRemadeError, identity_of, is_remade
+from postwarden.worker.kafka.identity import raise_if_remade
 from postwarden.worker.metrics import KAFKA_UP, LEARNER_LAG, LEARNER_SKIPPED
 from postwarden.worker.settings import Settings
 
@@ -80,8 +80,7 @@ class Pace:
     async def _check_topic(self, client: Any) -> None:
         topic = self._consumer.topic
         with suppress(KafkaError):  # That one broker is down. The next look asks another.
-            if is_remade(topic.identity, await identity_of(topic.name, partial(client.send, client.get_random_node()))):
-                raise TopicRemadeError
+            await raise_if_remade(topic.name, topic.identity, partial(client.send, client.get_random_node()))
 
     def _lags(self) -> dict[Any, int]:
         return {

@@ -20,7 +20,7 @@ from postwarden.worker.kafka.creation import create_topic
 from postwarden.worker.kafka.diagnosis import UnusableBrokerError, diagnose
 from postwarden.worker.kafka.fetcher import make_fetching_safe
 from postwarden.worker.kafka.identity import identity_of
-from postwarden.worker.kafka.security import security_options
+from postwarden.worker.kafka.security import IF_DENIED, security_options
 from postwarden.worker.kafka.sizes import MOST_REQUEST_BYTES
 from postwarden.worker.settings import Settings
 
@@ -33,7 +33,6 @@ _SECONDS_TO_CONNECT, _SECONDS_TO_STOP = 30, 3
 _SECONDS_A_REQUEST = 15  # Leaves time to try the next broker when the first is silent.
 _IF_UNREACHABLE = "check --brokers, or start one with `postwarden stack`"
 _IF_ADVERTISED_UNREACHABLE = "the cluster gives that address for a broker, so check its advertised.listeners"
-_IF_DENIED = "grant the ACL rights in docs/security.md"
 
 
 @dataclass(frozen=True)
@@ -74,11 +73,11 @@ def explained_errors(settings: Settings) -> Iterator[None]:
         raise PostwardenError(f"can't reach Kafka at {settings.brokers}: {_IF_UNREACHABLE}") from None
     except errors.TopicAuthorizationFailedError as error:
         topic = f"topic {error.args[0]}" if error.args and isinstance(error.args[0], str) else "a topic"
-        raise PostwardenError(f"Kafka denies this user access to {topic}: {_IF_DENIED}") from None
+        raise PostwardenError(f"Kafka denies this user access to {topic}: {IF_DENIED}") from None
     except errors.GroupAuthorizationFailedError:
-        raise PostwardenError(f"Kafka denies this user its consumer group: check --group, or {_IF_DENIED}") from None
+        raise PostwardenError(f"Kafka denies this user its consumer group: check --group, or {IF_DENIED}") from None
     except errors.ClusterAuthorizationFailedError:
-        raise PostwardenError(f"Kafka denies this user the right to write: {_IF_DENIED}") from None
+        raise PostwardenError(f"Kafka denies this user the right to write: {IF_DENIED}") from None
     except errors.KafkaError as error:
         raise PostwardenError(
             f"Kafka at {settings.brokers} failed with {type(error).__name__}: see the broker's log, then start again"

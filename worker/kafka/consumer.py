@@ -12,7 +12,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError, UnknownMemberIdError
 
 from postwarden.worker.kafka.cluster import MOST_IDLE_SECONDS, Topic, client_options
-from postwarden.worker.kafka.identity import TopicRemadeError, identity_of, is_remade, stamp_offsets
+from postwarden.worker.kafka.identity import raise_if_remade, stamp_offsets
 from postwarden.worker.metrics import EXPIRED_RECORDS
 from postwarden.worker.settings import Settings
 
@@ -64,9 +64,8 @@ class GroupConsumer(AIOKafkaConsumer):  # type: ignore[misc]
         # A check that fails can wait: it only keeps repeats down, while the stamps on the offsets prevent loss.
         with suppress(KafkaError, TimeoutError):
             # On the coordinator's connection, as the others are held up by fetches that wait for records.
-            asked = identity_of(self.topic.name, self._coordinator._send_req)
-            if is_remade(self.topic.identity, await asyncio.wait_for(asked, _SECONDS_BETWEEN_CHECKS)):
-                raise TopicRemadeError
+            check = raise_if_remade(self.topic.name, self.topic.identity, self._coordinator._send_req)
+            await asyncio.wait_for(check, _SECONDS_BETWEEN_CHECKS)
         self._next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
 
     async def take(self, milliseconds: int, most: int) -> list[ConsumerRecord]:

@@ -5,6 +5,7 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
 from postwarden.models.errors import PostwardenError
 from postwarden.worker.kafka.protocol import BROKERS_DEFAULT, DefaultReplicasRequest
+from postwarden.worker.kafka.security import IF_DENIED
 
 _CONFIG_REFUSALS = (errors.InvalidConfigurationError, errors.PolicyViolationError)
 
@@ -27,10 +28,7 @@ async def create_topic(
         if error is not errors.InvalidReplicationFactorError:
             break
     if error is errors.TopicAuthorizationFailedError:
-        raise PostwardenError(
-            f"Kafka denies this user topic {name}, or it is missing: "
-            "create it, and grant the ACL rights in docs/security.md"
-        )
+        raise PostwardenError(f"Kafka denies this user topic {name}, or it is missing: create it, and {IF_DENIED}")
     if error not in (errors.NoError, errors.TopicAlreadyExistsError):
         cause = f"{error.__name__}: {reason}" if reason else error.__name__
         raise PostwardenError(f"topic {name} is missing and can't be created ({cause}): create it first")

@@ -9,11 +9,12 @@ from postwarden.models.errors import PostwardenError
 from postwarden.worker.kafka.cluster import Topic
 from postwarden.worker.kafka.consumer import Offsets
 from postwarden.worker.kafka.records import Outcome
+from postwarden.worker.kafka.security import IF_DENIED
 from postwarden.worker.kafka.sender import Producer, Record, all_done, send
 
 _REMEDIES = {
     "MessageSizeTooLargeError": "let this user describe its max.message.bytes, or raise that",
-    "TopicAuthorizationFailedError": "grant the ACL rights in docs/security.md",
+    "TopicAuthorizationFailedError": IF_DENIED,
 }
 
 

@@ -39,6 +39,11 @@ def is_remade(before: str, now: str) -> bool:
     return bool(before and now) and before != now
 
 
+async def raise_if_remade(topic: str, identity: str, send: Send) -> None:
+    if is_remade(identity, await identity_of(topic, send)):
+        raise TopicRemadeError
+
+
 def report_remade(topic: str, identity: str) -> None:
     if _is_first_report(identity):
         log.warning("Topic %s was deleted and made again, so it is read from its start", topic)

@@ -7,6 +7,7 @@ from typing import Any
 from postwarden.worker.settings import Settings
 from postwarden.worker.tls import TlsNames, tls_context
 
+IF_DENIED = "grant the ACL rights in docs/security.md"
 TLS_FLAGS = TlsNames("--ssl-ca-file", "--ssl-cert-file", "--ssl-key-file", "--ssl-key-password")
 
 
